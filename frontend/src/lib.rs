@@ -1,0 +1,1 @@
+//! Parses Kerf source and lowers it to the IR.

@@ -1,0 +1,1 @@
+//! Turns Kerf's scheduled designs into netlists and Verilog.

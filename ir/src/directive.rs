@@ -1,0 +1,54 @@
+//! What the user asks of the hardware, apart from what it computes.
+//!
+//! A directive stays on its loop, array or kernel until a pass has carried it out.
+
+use crate::{ArrayId, Ports, Split, Storage};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LoopDirective {
+    Pipeline {
+        ii: Option<u32>,
+    },
+    PipelineOff,
+    /// By a factor, or completely.
+    Unroll(Option<u32>),
+    Vectorize(u32),
+    Split(u32),
+    /// Loops go by their names, as in [`LoopInfo::answers_to`](crate::LoopInfo::answers_to).
+    Tile(Vec<(String, u32)>),
+    Reorder(Vec<String>),
+    Fuse,
+    FlattenOff,
+    Interleave(u32),
+    Independent(ArrayId),
+    Trips {
+        min: u64,
+        max: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ArrayDirective {
+    /// `complete` is cyclic by the size of the dimension.
+    Partition {
+        dim: usize,
+        split: Split,
+    },
+    Ports(Ports),
+    Latency(u32),
+    Storage(Storage),
+    Reuse,
+    Reset,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum KernelDirective {
+    /// No `start`, `busy` or `done`: the kernel runs from reset, again and again.
+    ControlNone,
+    LimitMultipliers(u32),
+    /// At most `count` instances of the kernel with this name.
+    LimitInstances {
+        kernel: String,
+        count: u32,
+    },
+}

@@ -1,0 +1,191 @@
+//! Pure expressions, interned so that equal terms have equal ids.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Int, Interval, Op, Span, Type, VarId};
+
+/// An expression in an [`Exprs`]. Its operands have lower ids than it has.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ExprId(u32);
+entity_impl!(ExprId, "e");
+
+pub type Operands = SmallVec<[ExprId; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    Const(Int),
+    /// What the variable holds when the statement around the expression runs.
+    Var(VarId),
+    Apply(Op, Operands),
+}
+
+/// A kernel's expressions. They form a graph that may be deep and much shared, so go through
+/// [`crate::traverse`] and never recurse over them.
+#[derive(Clone, Debug, Default)]
+pub struct Exprs {
+    nodes: PrimaryMap<ExprId, Node>,
+    ids: FxHashMap<Expr, ExprId>,
+    /// The span that new expressions get.
+    pub cursor: Span,
+}
+
+#[derive(Clone, Debug)]
+struct Node {
+    expr: Expr,
+    range: Interval,
+    span: Span,
+}
+
+impl Exprs {
+    pub fn constant(&mut self, value: impl Into<Int>) -> ExprId {
+        let value = value.into();
+        self.intern(Expr::Const(value.clone()), Interval::point(value))
+    }
+
+    /// Applies an operator. The result is a constant if its operands' ranges leave one value.
+    pub fn apply(&mut self, op: Op, operands: &[ExprId]) -> ExprId {
+        debug_assert_eq!(op.arity(), operands.len());
+        let expr = Expr::Apply(op, Operands::from_slice(operands));
+        if let Some(&id) = self.ids.get(&expr) {
+            return id;
+        }
+
+        let range = self.range_of(op, operands);
+        match range.as_point() {
+            Some(value) if !op.is_vector() => self.constant(value),
+            _ => self.intern(expr, range),
+        }
+    }
+
+    pub fn binary(&mut self, op: Op, a: ExprId, b: ExprId) -> ExprId {
+        self.apply(op, &[a, b])
+    }
+
+    /// Applies a binary operator whose right operand is a constant.
+    pub fn with_const(&mut self, op: Op, a: ExprId, b: impl Into<Int>) -> ExprId {
+        let b = self.constant(b);
+        self.apply(op, &[a, b])
+    }
+
+    /// The value as it would be stored in `ty`, with no wrap where it fits already.
+    pub fn wrap(&mut self, value: ExprId, ty: Type) -> ExprId {
+        if ty.holds_all(self.range(value)) {
+            return value;
+        }
+        self.apply(Op::Wrap(ty), &[value])
+    }
+
+    pub fn slice(&mut self, value: ExprId, low: u32, width: u32) -> ExprId {
+        self.with_const(Op::Slice(width), value, low)
+    }
+
+    pub fn select(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId) -> ExprId {
+        match self.as_const(condition) {
+            Some(value) if value.is_zero() => otherwise,
+            Some(_) => then,
+            None if then == otherwise => then,
+            None => self.apply(Op::Select, &[condition, then, otherwise]),
+        }
+    }
+
+    /// 1 where the value is not zero, else 0.
+    pub fn truth(&mut self, value: ExprId) -> ExprId {
+        if self.range(value).is_bool() {
+            return value;
+        }
+        self.with_const(Op::Ne, value, 0)
+    }
+
+    /// Logical negation.
+    pub fn not(&mut self, condition: ExprId) -> ExprId {
+        self.with_const(Op::Eq, condition, 0)
+    }
+
+    /// Logical conjunction.
+    pub fn and(&mut self, a: ExprId, b: ExprId) -> ExprId {
+        self.logical(Op::And, &Int::ONE, a, b)
+    }
+
+    /// Logical disjunction.
+    pub fn or(&mut self, a: ExprId, b: ExprId) -> ExprId {
+        self.logical(Op::Or, &Int::ZERO, a, b)
+    }
+
+    pub fn as_const(&self, id: ExprId) -> Option<&Int> {
+        match &self[id] {
+            Expr::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn as_var(&self, id: ExprId) -> Option<VarId> {
+        match self[id] {
+            Expr::Var(var) => Some(var),
+            _ => None,
+        }
+    }
+
+    pub fn operands(&self, id: ExprId) -> &[ExprId] {
+        match &self[id] {
+            Expr::Apply(_, operands) => operands,
+            _ => &[],
+        }
+    }
+
+    /// Bounds that hold wherever the expression stands, from its variables' ranges alone.
+    pub fn range(&self, id: ExprId) -> &Interval {
+        &self.nodes[id].range
+    }
+
+    /// The narrowest type that holds the expression's range.
+    pub fn ty(&self, id: ExprId) -> Type {
+        self.range(id).ty()
+    }
+
+    /// Where the expression was first written.
+    pub fn span(&self, id: ExprId) -> Span {
+        self.nodes[id].span
+    }
+
+    /// How many expressions were ever made, whether or not they are still used.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn range_of(&self, op: Op, operands: &[ExprId]) -> Interval {
+        let ranges: SmallVec<[&Interval; 3]> = operands.iter().map(|&id| self.range(id)).collect();
+        let values: Option<SmallVec<[&Int; 3]>> =
+            ranges.iter().map(|range| range.as_point()).collect();
+        match values {
+            Some(values) if !op.is_vector() => Interval::point(op.evaluate(&values)),
+            _ => op.range(&ranges),
+        }
+    }
+
+    fn logical(&mut self, op: Op, identity: &Int, a: ExprId, b: ExprId) -> ExprId {
+        let (a, b) = (self.truth(a), self.truth(b));
+        if self.as_const(a) == Some(identity) || a == b {
+            b
+        } else if self.as_const(b) == Some(identity) {
+            a
+        } else {
+            self.binary(op, a, b)
+        }
+    }
+
+    pub(crate) fn intern(&mut self, expr: Expr, range: Interval) -> ExprId {
+        let span = self.cursor;
+        let entry = self.ids.entry(expr);
+        *entry.or_insert_with_key(|expr| self.nodes.push(Node { expr: expr.clone(), range, span }))
+    }
+}
+
+impl std::ops::Index<ExprId> for Exprs {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.nodes[id].expr
+    }
+}

@@ -1,0 +1,362 @@
+//! Integers of unbounded width.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops;
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::{Signed, ToPrimitive};
+
+/// An exact integer. Bitwise operators see it in two's complement of unbounded width.
+///
+/// Nearly all values fit a machine word, and those allocate nothing.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Int(Repr);
+
+/// A value that fits `Small` is never `Big`, so that equality can be derived.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Repr {
+    Small(i64),
+    Big(Box<BigInt>),
+}
+
+impl Int {
+    pub const ZERO: Int = Int(Repr::Small(0));
+    pub const ONE: Int = Int(Repr::Small(1));
+
+    /// 2 to the power of `exponent`.
+    pub fn pow2(exponent: u32) -> Int {
+        Int::ONE << exponent
+    }
+
+    /// The value whose lowest `width` bits are set.
+    pub fn mask(width: u32) -> Int {
+        Int::pow2(width) - 1
+    }
+
+    /// Reads digits with an optional sign.
+    pub fn parse(text: &str, radix: u32) -> Option<Int> {
+        BigInt::parse_bytes(text.as_bytes(), radix).map(Int::from)
+    }
+
+    /// The unsigned value of 64-bit words, lowest first.
+    pub fn from_words(words: &[u64]) -> Int {
+        if let [word] = words {
+            return Int::from(*word);
+        }
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        Int::from(BigInt::from(BigUint::from_bytes_le(&bytes)))
+    }
+
+    /// The lowest `width` bits as 64-bit words, lowest first.
+    pub fn to_words(&self, width: u32) -> Vec<u64> {
+        let (_, mut words) = self.low_bits(width).to_big().to_u64_digits();
+        words.resize(width.div_ceil(64) as usize, 0);
+        words
+    }
+
+    pub fn to_i64(&self) -> Option<i64> {
+        match self.0 {
+            Repr::Small(value) => Some(value),
+            Repr::Big(_) => None,
+        }
+    }
+
+    pub fn to_u64(&self) -> Option<u64> {
+        match &self.0 {
+            Repr::Small(value) => u64::try_from(*value).ok(),
+            Repr::Big(value) => value.to_u64(),
+        }
+    }
+
+    pub fn to_u32(&self) -> Option<u32> {
+        self.to_i64().and_then(|value| u32::try_from(value).ok())
+    }
+
+    /// The nearest value in `0..=limit`.
+    pub fn clamp_to(&self, limit: u32) -> u32 {
+        if self.is_negative() {
+            return 0;
+        }
+        self.to_u32().map_or(limit, |value| value.min(limit))
+    }
+
+    pub fn is_zero(&self) -> bool {
+        *self == Int::ZERO
+    }
+
+    pub fn is_negative(&self) -> bool {
+        match &self.0 {
+            Repr::Small(value) => *value < 0,
+            Repr::Big(value) => value.is_negative(),
+        }
+    }
+
+    pub fn abs(&self) -> Int {
+        if self.is_negative() { -self } else { self.clone() }
+    }
+
+    /// How many bits the value takes, a sign bit aside: 0 for both 0 and -1.
+    pub fn bit_length(&self) -> u32 {
+        match &self.0 {
+            Repr::Small(value) => 64 - (value ^ (value >> 63)).leading_zeros(),
+            Repr::Big(value) if value.is_negative() => (!self).bit_length(),
+            Repr::Big(value) => value.bits() as u32,
+        }
+    }
+
+    pub fn bit(&self, index: u32) -> bool {
+        match &self.0 {
+            Repr::Small(value) => (value >> index.min(63)) & 1 == 1,
+            Repr::Big(value) => value.bit(index.into()),
+        }
+    }
+
+    /// The value modulo 2 to the power of `width`.
+    pub fn low_bits(&self, width: u32) -> Int {
+        if !self.is_negative() && self.bit_length() <= width {
+            return self.clone();
+        }
+        self & Int::mask(width)
+    }
+
+    /// The number of zeros below the lowest one, which zero does not have.
+    pub fn trailing_zeros(&self) -> Option<u32> {
+        match &self.0 {
+            Repr::Small(0) => None,
+            Repr::Small(value) => Some(value.trailing_zeros()),
+            Repr::Big(value) => value.trailing_zeros().map(|zeros| zeros as u32),
+        }
+    }
+
+    /// The exponent, if the value is a power of two.
+    pub fn exact_log2(&self) -> Option<u32> {
+        let zeros = self.trailing_zeros()?;
+        (!self.is_negative() && zeros + 1 == self.bit_length()).then_some(zeros)
+    }
+
+    /// The quotient rounded down. The divisor is not zero.
+    pub fn div_floor(&self, divisor: &Int) -> Int {
+        let remainder = self % divisor;
+        let rounded_up = !remainder.is_zero() && remainder.is_negative() != divisor.is_negative();
+        self / divisor - Int::from(rounded_up)
+    }
+
+    /// The quotient rounded up. The divisor is not zero.
+    pub fn div_ceil(&self, divisor: &Int) -> Int {
+        -(-self).div_floor(divisor)
+    }
+
+    /// The remainder of [`Int::div_floor`], which has the divisor's sign.
+    pub fn mod_floor(&self, divisor: &Int) -> Int {
+        self - self.div_floor(divisor) * divisor
+    }
+
+    /// The greatest common divisor, which is never negative.
+    pub fn gcd(&self, other: &Int) -> Int {
+        let (mut a, mut b) = (self.abs(), other.abs());
+        while !b.is_zero() {
+            (a, b) = (b.clone(), a % b);
+        }
+        a
+    }
+
+    fn to_big(&self) -> BigInt {
+        match &self.0 {
+            Repr::Small(value) => BigInt::from(*value),
+            Repr::Big(value) => (**value).clone(),
+        }
+    }
+}
+
+impl Default for Int {
+    fn default() -> Int {
+        Int::ZERO
+    }
+}
+
+impl From<BigInt> for Int {
+    fn from(value: BigInt) -> Int {
+        match value.to_i64() {
+            Some(small) => Int(Repr::Small(small)),
+            None => Int(Repr::Big(Box::new(value))),
+        }
+    }
+}
+
+impl From<bool> for Int {
+    fn from(value: bool) -> Int {
+        Int(Repr::Small(value.into()))
+    }
+}
+
+impl From<&Int> for Int {
+    fn from(value: &Int) -> Int {
+        value.clone()
+    }
+}
+
+macro_rules! from_primitives {
+    ($($primitive:ty),*) => {$(
+        impl From<$primitive> for Int {
+            #[inline]
+            fn from(value: $primitive) -> Int {
+                match value.to_i64() {
+                    Some(small) => Int(Repr::Small(small)),
+                    None => Int::from(BigInt::from(value)),
+                }
+            }
+        }
+    )*};
+}
+
+from_primitives!(u8, i32, u32, i64, u64, i128, u128, usize);
+
+/// Implements an operator for values and references, with any integer on the right.
+macro_rules! binary_operator {
+    ($trait:ident, $method:ident, $on_words:expr) => {
+        impl<T: Into<Int>> ops::$trait<T> for &Int {
+            type Output = Int;
+
+            #[inline]
+            fn $method(self, other: T) -> Int {
+                let other = other.into();
+                if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0)
+                    && let Some(result) = $on_words(*a, *b)
+                {
+                    return Int(Repr::Small(result));
+                }
+                Int::from(ops::$trait::$method(self.to_big(), other.to_big()))
+            }
+        }
+
+        impl<T: Into<Int>> ops::$trait<T> for Int {
+            type Output = Int;
+
+            #[inline]
+            fn $method(self, other: T) -> Int {
+                ops::$trait::$method(&self, other)
+            }
+        }
+    };
+}
+
+binary_operator!(Add, add, i64::checked_add);
+binary_operator!(Sub, sub, i64::checked_sub);
+binary_operator!(Mul, mul, i64::checked_mul);
+// As in Rust, division rounds toward zero and panics on a zero divisor.
+binary_operator!(Div, div, i64::checked_div);
+binary_operator!(Rem, rem, i64::checked_rem);
+binary_operator!(BitAnd, bitand, |a: i64, b: i64| Some(a & b));
+binary_operator!(BitOr, bitor, |a: i64, b: i64| Some(a | b));
+binary_operator!(BitXor, bitxor, |a: i64, b: i64| Some(a ^ b));
+
+impl ops::Shl<u32> for &Int {
+    type Output = Int;
+
+    fn shl(self, amount: u32) -> Int {
+        match self.0 {
+            Repr::Small(value) if amount < 64 => Int::from(i128::from(value) << amount),
+            _ => Int::from(self.to_big() << amount),
+        }
+    }
+}
+
+impl ops::Shr<u32> for &Int {
+    type Output = Int;
+
+    /// Rounds down.
+    fn shr(self, amount: u32) -> Int {
+        match &self.0 {
+            Repr::Small(value) => Int(Repr::Small(value >> amount.min(63))),
+            Repr::Big(value) => Int::from(&**value >> amount),
+        }
+    }
+}
+
+impl ops::Shl<u32> for Int {
+    type Output = Int;
+
+    fn shl(self, amount: u32) -> Int {
+        &self << amount
+    }
+}
+
+impl ops::Shr<u32> for Int {
+    type Output = Int;
+
+    fn shr(self, amount: u32) -> Int {
+        &self >> amount
+    }
+}
+
+impl ops::Neg for &Int {
+    type Output = Int;
+
+    fn neg(self) -> Int {
+        Int::ZERO - self
+    }
+}
+
+impl ops::Neg for Int {
+    type Output = Int;
+
+    fn neg(self) -> Int {
+        -&self
+    }
+}
+
+impl ops::Not for &Int {
+    type Output = Int;
+
+    fn not(self) -> Int {
+        Int::from(-1) - self
+    }
+}
+
+impl ops::Not for Int {
+    type Output = Int;
+
+    fn not(self) -> Int {
+        !&self
+    }
+}
+
+impl Ord for Int {
+    fn cmp(&self, other: &Int) -> Ordering {
+        match (&self.0, &other.0) {
+            (Repr::Small(a), Repr::Small(b)) => a.cmp(b),
+            (Repr::Big(a), Repr::Big(b)) => a.cmp(b),
+            (Repr::Big(big), Repr::Small(_)) if big.is_negative() => Ordering::Less,
+            (Repr::Big(_), Repr::Small(_)) => Ordering::Greater,
+            (Repr::Small(_), Repr::Big(_)) => other.cmp(self).reverse(),
+        }
+    }
+}
+
+impl PartialOrd for Int {
+    fn partial_cmp(&self, other: &Int) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Int {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.0 {
+            Repr::Small(value) => fmt::Display::fmt(value, f),
+            Repr::Big(value) => fmt::Display::fmt(value, f),
+        }
+    }
+}
+
+impl fmt::Debug for Int {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl fmt::LowerHex for Int {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::LowerHex::fmt(&self.to_big(), f)
+    }
+}

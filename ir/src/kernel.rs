@@ -1,0 +1,191 @@
+//! Programs, kernels, and the things that a kernel declares.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{
+    Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
+    Site, Span, Spanned, Type,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct KernelId(u32);
+entity_impl!(KernelId, "kernel");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VarId(u32);
+entity_impl!(VarId, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StreamId(u32);
+entity_impl!(StreamId, "stream");
+
+/// Every definition that a source needs, once for each set of compile-time arguments.
+///
+/// A callee has a lower id than its callers.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub kernels: PrimaryMap<KernelId, Kernel>,
+    pub top: Option<KernelId>,
+}
+
+/// The definition of a kernel, a function or a test.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// As in the source, so instances of one generic definition share it.
+    pub name: String,
+    pub kind: KernelKind,
+    pub params: Vec<Param>,
+    pub result: Option<DataType>,
+    pub directives: Vec<Spanned<KernelDirective>>,
+    /// These three may have entries that nothing uses any more.
+    pub vars: PrimaryMap<VarId, Variable>,
+    pub arrays: PrimaryMap<ArrayId, Array>,
+    pub streams: PrimaryMap<StreamId, Stream>,
+    pub exprs: Exprs,
+    pub body: Block,
+    pub span: Span,
+    labels: u32,
+    sites: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KernelKind {
+    /// A hardware module.
+    Module,
+    /// Inlined at each call.
+    Function,
+    Test,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: String,
+    pub direction: Direction,
+    pub kind: ParamKind,
+    /// The type of the scalar, or of one element of the array or stream.
+    pub data: DataType,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    In,
+    /// A scalar starts as 0, and an array as unwritten.
+    Out,
+    InOut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    Scalar(VarId),
+    /// A run-time size: a scalar input that comes from the shape of an array's data. It stands
+    /// just before the first array that has it as a dimension.
+    Size(VarId),
+    Array(ArrayId),
+    Stream(StreamId),
+}
+
+/// A scalar. Its type and range never change: to narrow one, make another.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// From the source where it has one, else empty. Names need not differ.
+    pub name: String,
+    pub ty: Type,
+    /// A promise about every value that is read from it. The promise may rest on the conditions
+    /// around its binding, so a pass that moves the binding out of them makes another variable.
+    pub range: Interval,
+    pub kind: VarKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VarKind {
+    /// Bound by one statement, or an input parameter, and never assigned.
+    Immutable,
+    /// Declared by a `Let`, or an `out` or `inout` parameter.
+    Mutable,
+    /// Mutable, visible everywhere, and kept from call to call, starting from this value.
+    Static(Int),
+}
+
+/// A FIFO, or a row-major array of them. A local one is visible everywhere in its kernel. It
+/// keeps its contents from call to call.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    pub name: String,
+    pub element: Type,
+    /// Empty for a single stream.
+    pub shape: Vec<u32>,
+    /// How many entries a local stream holds; `None` for a parameter or a test's stream.
+    pub depth: Option<u32>,
+    pub span: Span,
+}
+
+impl Kernel {
+    pub fn new(name: impl Into<String>, kind: KernelKind, span: Span) -> Kernel {
+        Kernel {
+            name: name.into(),
+            kind,
+            params: Vec::new(),
+            result: None,
+            directives: Vec::new(),
+            vars: PrimaryMap::new(),
+            arrays: PrimaryMap::new(),
+            streams: PrimaryMap::new(),
+            exprs: Exprs::default(),
+            body: Block::new(),
+            span,
+            labels: 0,
+            sites: 0,
+        }
+    }
+
+    /// A new variable that may hold any value of its type.
+    pub fn new_var(&mut self, name: impl Into<String>, ty: Type, kind: VarKind) -> VarId {
+        let (name, span) = (name.into(), self.exprs.cursor);
+        self.vars.push(Variable { name, ty, range: ty.range(), kind, span })
+    }
+
+    /// A new variable that promises to stay within `range`, in the narrowest type for that.
+    pub fn new_var_in(&mut self, name: impl Into<String>, range: Interval, kind: VarKind) -> VarId {
+        let (name, span) = (name.into(), self.exprs.cursor);
+        self.vars.push(Variable { name, ty: range.ty(), range, kind, span })
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    pub fn new_site(&mut self) -> Site {
+        self.sites += 1;
+        Site(self.sites - 1)
+    }
+
+    /// The expression that reads a variable.
+    pub fn read(&mut self, var: VarId) -> ExprId {
+        self.exprs.intern(Expr::Var(var), self.vars[var].range.clone())
+    }
+
+    /// What `var` would hold if `value` were stored in it.
+    pub fn stored(&mut self, var: VarId, value: ExprId) -> ExprId {
+        self.exprs.wrap(value, self.vars[var].ty)
+    }
+
+    pub fn is_mutable(&self, var: VarId) -> bool {
+        self.vars[var].kind != VarKind::Immutable
+    }
+
+    /// Whether it has `start`, `busy` and `done`.
+    pub fn has_control(&self) -> bool {
+        let mut directives = self.directives.iter();
+        !directives.any(|directive| directive.value == KernelDirective::ControlNone)
+    }
+}
+
+impl Stream {
+    /// How many FIFOs it stands for.
+    pub fn count(&self) -> u32 {
+        self.shape.iter().product()
+    }
+}

@@ -1,0 +1,36 @@
+//! Kerf's intermediate representation, and everything that gives it meaning.
+//!
+//! A [`Program`] is a set of [`Kernel`]s. Each has a tree of statements ([`Stmt`]), which hold
+//! every effect, over a pool of pure, interned expressions ([`Exprs`]). Every value is an exact
+//! integer; only storing a value, or an explicit [`Op::Wrap`], loses bits.
+//!
+//! This crate knows no source syntax and touches no files.
+
+mod array;
+mod data_type;
+mod diagnostic;
+mod directive;
+mod expr;
+mod int;
+mod interval;
+mod kernel;
+mod op;
+mod stmt;
+mod target;
+pub mod traverse;
+mod types;
+
+pub use array::*;
+pub use data_type::*;
+pub use diagnostic::*;
+pub use directive::*;
+pub use expr::*;
+pub use int::*;
+pub use interval::*;
+pub use kernel::*;
+pub use op::*;
+pub use stmt::*;
+pub use target::*;
+pub use types::*;
+
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};

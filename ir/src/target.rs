@@ -1,0 +1,38 @@
+//! What the hardware is built for.
+
+use std::fmt;
+
+/// A family of FPGAs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Family {
+    #[default]
+    Ecp5,
+    Ice40,
+    Xc7,
+}
+
+/// A time in picoseconds.
+pub type Picoseconds = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub family: Family,
+    pub clock_period: Picoseconds,
+}
+
+impl Default for Target {
+    /// ECP5 at 100 MHz.
+    fn default() -> Target {
+        Target { family: Family::default(), clock_period: 10_000 }
+    }
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Family::Ecp5 => "ecp5",
+            Family::Ice40 => "ice40",
+            Family::Xc7 => "xc7",
+        })
+    }
+}

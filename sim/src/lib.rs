@@ -1,0 +1,1 @@
+//! Simulates Kerf's hardware, and reads and writes its data.

@@ -1,0 +1,1 @@
+//! Kerf as a library.
