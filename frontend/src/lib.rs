@@ -1,1 +1,3 @@
 //! Parses Kerf source and lowers it to the IR.
+
+pub mod syntax;

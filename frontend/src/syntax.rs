@@ -1,0 +1,5 @@
+//! From text to a syntax tree.
+
+mod tree;
+
+pub use tree::*;
