@@ -27,6 +27,8 @@ pub struct Field {
     pub ty: DataType,
     /// Its lowest bit, after any padding that alignment asks for.
     pub offset: u32,
+    /// The offset is a multiple of this, which is 1 unless the field asks for more.
+    pub align: u32,
     pub side_channel: Option<SideChannel>,
 }
 
