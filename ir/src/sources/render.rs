@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
 
 use super::{File, Sources};
-use crate::{Diagnostic, Severity, Spanned};
+use crate::{Diagnostic, FileId, Severity, Spanned};
 
 /// A line of more bytes than this is cut down to the parts around its labels.
 const LONG_LINE: usize = 160;
@@ -18,7 +18,7 @@ const KEPT_AFTER: usize = 80;
 struct Mark<'a> {
     line: usize,
     range: Range<usize>,
-    kind: AnnotationKind,
+    is_main: bool,
     text: &'a str,
 }
 
@@ -27,6 +27,8 @@ struct Mark<'a> {
 struct Excerpt<'a> {
     text: String,
     annotations: Vec<Annotation<'a>>,
+    /// The column of the main label in `text`.
+    main_column: Option<usize>,
 }
 
 impl Sources {
@@ -36,81 +38,84 @@ impl Sources {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        let mut groups = Vec::new();
-        let mut group = Group::with_title(level.clone().primary_title(&diagnostic.message));
+        let mut group = Group::with_title(level.primary_title(&diagnostic.message));
 
         let labels = diagnostic.labels.iter().filter(|label| self.contains(label.span));
         let labels = labels.collect_vec();
-        for first in labels.iter().unique_by(|label| label.span.file) {
-            // The place stands apart from the snippet, whose columns are wrong if a line is cut.
-            let (line, column) = self.locate(first.span);
-            let path = self.path(first.span.file).to_string_lossy();
-            let origin = Origin::path(path).line(line).char_column(column);
-            if groups.is_empty() {
-                groups.push(group.element(origin));
-            } else {
-                groups.extend([group, Group::with_level(level.clone()).element(origin)]);
-            }
-            group = Group::with_level(level.clone()).element(self.snippet(first, &labels));
+        let mut main_column = None;
+        for file in labels.iter().map(|label| label.span.file).unique() {
+            let marks = self.marks(file, &labels);
+            let excerpt = Excerpt::of(self.file(file), &marks);
+            main_column = main_column.or(excerpt.main_column);
+            let snippet = Snippet::source(excerpt.text).line_start(marks[0].line + 1);
+            let snippet = snippet.path(self.path(file).to_string_lossy());
+            group = group.element(snippet.annotations(excerpt.annotations));
         }
 
         let notes = diagnostic.notes.iter().map(|note| Level::NOTE.message(note));
         let hints = diagnostic.hints.iter().map(|hint| Level::HELP.message(hint));
-        groups.push(group.elements(notes).elements(hints));
-
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        renderer.term_width(2 * LONG_LINE).render(&groups)
+        let text =
+            renderer.term_width(2 * LONG_LINE).render(&[group.elements(notes).elements(hints)]);
+
+        // The renderer counts columns in the excerpt, where the line may have lost its beginning.
+        let Some(shown) = main_column else { return text };
+        let (line, column) = self.locate(labels[0].span);
+        text.replacen(&format!(":{line}:{shown}\n"), &format!(":{line}:{column}\n"), 1)
     }
 
-    /// Shows those of the labels that are in the same file as `first`.
-    fn snippet<'a>(
-        &self,
-        first: &Spanned<String>,
-        labels: &[&'a Spanned<String>],
-    ) -> Snippet<'a, Annotation<'a>> {
-        let file = self.file(first.span.file);
-        let mut marks = Vec::new();
-        for (position, label) in labels.iter().enumerate() {
-            if label.span.file == first.span.file {
-                let (line, range) = file.place(label.span);
-                let is_main = position == 0;
-                let kind = if is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
-                marks.push(Mark { line, range, kind, text: &label.value });
-            }
-        }
-        marks.sort_by_key(|mark| mark.range.start);
-
-        let lines = marks[0].line..=marks[marks.len() - 1].line;
-        let mut excerpt = Excerpt::default();
-        let mut rest = marks.as_slice();
-        for line in lines.clone() {
-            let (here, later) = rest.split_at(rest.partition_point(|mark| mark.line == line));
-            excerpt.push_line(file, line, here);
-            rest = later;
-        }
-        Snippet::source(excerpt.text).line_start(lines.start() + 1).annotations(excerpt.annotations)
+    /// Those of the labels that are in a file, in the order of its text.
+    fn marks<'a>(&self, file: FileId, labels: &[&'a Spanned<String>]) -> Vec<Mark<'a>> {
+        let in_file = labels.iter().enumerate().filter(|(_, label)| label.span.file == file);
+        let marks = in_file.map(|(position, label)| {
+            let (line, range) = self.file(file).place(label.span);
+            Mark { line, range, is_main: position == 0, text: &label.value }
+        });
+        marks.sorted_by_key(|mark| mark.range.start).collect()
     }
 }
 
 impl<'a> Excerpt<'a> {
-    fn push_line(&mut self, file: &File, line: usize, marks: &[Mark<'a>]) {
-        let whole = file.line_range(line);
-        let mut shown_to = whole.start;
-        for part in visible_parts(&file.text, &whole, marks) {
+    /// Every line from the first mark to the last.
+    fn of(file: &File, marks: &[Mark<'a>]) -> Excerpt<'a> {
+        let mut excerpt = Excerpt::default();
+        let mut rest = marks;
+        for line in marks[0].line..=marks[marks.len() - 1].line {
+            let (here, later) = rest.split_at(rest.partition_point(|mark| mark.line == line));
+            excerpt.push_line(&file.text, file.line_range(line), here);
+            rest = later;
+        }
+        excerpt
+    }
+
+    fn push_line(&mut self, source: &str, line: Range<usize>, marks: &[Mark<'a>]) {
+        let line_start = self.text.len();
+        let mut shown_to = line.start;
+        for part in visible_parts(source, &line, marks) {
             if part.start > shown_to {
                 self.text.push_str("...");
             }
-            let moved = |at: usize| at.min(part.end) - part.start + self.text.len();
+            let part_start = self.text.len();
+            self.text.push_str(&source[part.clone()]);
+            shown_to = part.end;
+
+            let moved = |at: usize| at.min(part.end) - part.start + part_start;
             for mark in marks {
                 if (part.start..=part.end).contains(&mark.range.start) {
-                    let span = mark.kind.span(moved(mark.range.start)..moved(mark.range.end));
-                    self.annotations.push(span.label(Some(mark.text).filter(|t| !t.is_empty())));
+                    self.annotate(mark, moved(mark.range.start)..moved(mark.range.end), line_start);
                 }
             }
-            shown_to = part.end;
-            self.text.push_str(&file.text[part]);
         }
-        self.text.push_str(if shown_to < whole.end { "...\n" } else { "\n" });
+        self.text.push_str(if shown_to < line.end { "...\n" } else { "\n" });
+    }
+
+    fn annotate(&mut self, mark: &Mark<'a>, range: Range<usize>, line_start: usize) {
+        if mark.is_main {
+            self.main_column = Some(self.text[line_start..range.start].chars().count() + 1);
+        }
+        let kind = if mark.is_main { AnnotationKind::Primary } else { AnnotationKind::Context };
+        let label = Some(mark.text).filter(|text| !text.is_empty());
+        self.annotations.push(kind.span(range).label(label));
     }
 }
 
