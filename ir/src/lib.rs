@@ -8,11 +8,13 @@
 
 mod array;
 mod data_type;
+mod delay;
 mod diagnostic;
 mod directive;
 mod expr;
 mod int;
 pub mod interface;
+pub mod interpret;
 mod interval;
 mod kernel;
 mod op;
@@ -24,6 +26,7 @@ mod types;
 
 pub use array::*;
 pub use data_type::*;
+pub use delay::*;
 pub use diagnostic::*;
 pub use directive::*;
 pub use expr::*;

@@ -119,7 +119,7 @@ pub struct Poll {
     pub predicate: Option<ExprId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Question {
     CanRead,
     CanWrite,

@@ -1,0 +1,76 @@
+//! The interpreter, which gives a program its one meaning. It runs the IR at every stage.
+
+mod host;
+mod value;
+
+pub use host::*;
+pub use value::*;
+
+use crate::{Diagnostic, KernelId, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub mode: Mode,
+    /// Whether reading a value outside its [`Variable::range`](crate::Variable::range) is a fault.
+    pub check_ranges: bool,
+    /// The most steps that one call may take. A step is about one statement.
+    pub step_limit: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// For a program as lowered: every fault of the language stops the run.
+    Strict,
+    /// For a program after passes: a load that is out of range or unwritten gives changing junk,
+    /// and `independent` promises go unchecked.
+    Lenient,
+}
+
+impl Options {
+    pub const STRICT: Options =
+        Options { mode: Mode::Strict, check_ranges: false, step_limit: 1_000_000_000 };
+    pub const LENIENT: Options =
+        Options { mode: Mode::Lenient, check_ranges: true, ..Options::STRICT };
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options::STRICT
+    }
+}
+
+/// Calls a kernel, function or test once, from reset, with no host.
+pub fn run(
+    program: &Program,
+    kernel: KernelId,
+    inputs: &[Value],
+    options: Options,
+) -> Result<Outputs, Diagnostic> {
+    Instance::new(program, kernel, options).call(inputs, &mut NoHost)
+}
+
+/// A kernel, function or test, with what it keeps from call to call: statics, the contents of
+/// local streams, unread input, and the place where it starved.
+pub struct Instance<'p> {
+    program: &'p Program,
+    kernel: KernelId,
+}
+
+impl<'p> Instance<'p> {
+    pub fn new(program: &'p Program, kernel: KernelId, _options: Options) -> Instance<'p> {
+        Instance { program, kernel }
+    }
+
+    /// Makes polls give the answers that the hardware got, after any that are still unused. A
+    /// process that runs out of answers waits for more, as if starved.
+    pub fn replay(&mut self, _answers: Answers) {}
+
+    /// Runs one call, given one value for each parameter. After a fault the instance is reset.
+    ///
+    /// A call that resumes a starved kernel takes the streams among its inputs and ignores the
+    /// rest, since inputs are held from start to done.
+    pub fn call(&mut self, _inputs: &[Value], _host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
+        let name = &self.program.kernels[self.kernel].name;
+        Err(Diagnostic::error(format!("running `{name}` is not supported yet")))
+    }
+}
