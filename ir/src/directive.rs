@@ -4,7 +4,7 @@
 
 use crate::{ArrayId, Ports, Split, Storage};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LoopDirective {
     Pipeline {
         ii: Option<u32>,

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Access, Argument, Block, ExprId, Lane, LoopInfo, MessagePart, Stmt, StmtKind, VarId};
+use crate::*;
 
 /// Lists a statement's expressions by shared or by mutable reference, with the same code.
 macro_rules! own_exprs {
@@ -97,6 +97,21 @@ impl Stmt {
             StmtKind::Dataflow(node) => smallvec![&mut node.body],
             _ => SmallVec::new(),
         }
+    }
+
+    /// A copy of it whose blocks are empty.
+    pub fn without_blocks(&self) -> Stmt {
+        let (body, then, otherwise) = Default::default();
+        let kind = match &self.kind {
+            StmtKind::If(node) => If { then, otherwise, ..*node }.into(),
+            StmtKind::For(node) => {
+                For { body, step: node.step.clone(), info: node.info.clone(), ..*node }.into()
+            }
+            StmtKind::Loop(node) => Loop { body, info: node.info.clone(), ..*node }.into(),
+            StmtKind::Dataflow(_) => Dataflow { body }.into(),
+            simple => simple.clone(),
+        };
+        Stmt { kind, span: self.span }
     }
 
     /// The variable that it brings into being.

@@ -1,0 +1,97 @@
+//! What running some statements may change.
+
+use std::collections::BTreeSet;
+
+use super::for_each_stmt;
+use crate::*;
+
+/// All that some statements may do, at any depth. It errs toward too much: an array that is
+/// passed to a call counts as both read and written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    /// The variables that they declare, loop indices among them.
+    pub bound: BTreeSet<VarId>,
+    pub assigned: BTreeSet<VarId>,
+    pub allocated: BTreeSet<ArrayId>,
+    pub loaded: BTreeSet<ArrayId>,
+    pub stored: BTreeSet<ArrayId>,
+    /// The streams that they read, write, poll or pass on.
+    pub streams: BTreeSet<StreamId>,
+    /// The jumps that leave them.
+    pub exits: BTreeSet<Exit>,
+    /// Whether they call a kernel, which may have state of its own.
+    pub calls: bool,
+}
+
+/// Where a jump goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Break(Label),
+    Continue(Label),
+    Return,
+}
+
+impl Exit {
+    pub fn of(stmt: &Stmt) -> Option<Exit> {
+        match &stmt.kind {
+            StmtKind::Break(node) => Some(Exit::Break(node.label)),
+            StmtKind::Continue(node) => Some(Exit::Continue(node.label)),
+            StmtKind::Return(_) => Some(Exit::Return),
+            _ => None,
+        }
+    }
+}
+
+impl Effects {
+    pub fn of(block: &[Stmt]) -> Effects {
+        let mut effects = Effects::default();
+        let mut labels = Vec::new();
+        for_each_stmt(block, |stmt| {
+            effects.add(stmt);
+            labels.extend(stmt.loop_info().map(|info| info.label));
+        });
+        for label in labels {
+            effects.exits.remove(&Exit::Break(label));
+            effects.exits.remove(&Exit::Continue(label));
+        }
+        effects
+    }
+
+    /// Whether a variable may have different values from one run of the statements to the next.
+    pub fn varies(&self, var: VarId) -> bool {
+        self.bound.contains(&var) || self.assigned.contains(&var)
+    }
+
+    /// The variables that they assign and that outlive them.
+    pub fn assigned_outside(&self) -> impl Iterator<Item = VarId> {
+        self.assigned.difference(&self.bound).copied()
+    }
+
+    fn add(&mut self, stmt: &Stmt) {
+        self.bound.extend(stmt.bound_var());
+        self.assigned.extend(stmt.assigned_vars());
+        self.streams.extend(stmt.lane().map(|lane| lane.stream));
+        self.exits.extend(Exit::of(stmt));
+        match &stmt.kind {
+            StmtKind::Allocate(node) => self.allocated.extend([node.array]),
+            StmtKind::Load(node) => self.loaded.extend([node.access.array]),
+            StmtKind::Store(node) => self.stored.extend([node.access.array]),
+            StmtKind::Call(call) => self.add_call(call),
+            _ => {}
+        }
+    }
+
+    fn add_call(&mut self, call: &Call) {
+        self.calls = true;
+        for argument in &call.arguments {
+            match argument {
+                Argument::Array(origin) => {
+                    self.loaded.insert(origin.array);
+                    self.stored.insert(origin.array);
+                }
+                Argument::Stream(origin) => self.streams.extend([origin.stream]),
+                Argument::Value(_) | Argument::Variable(_) => {}
+            }
+        }
+    }
+}
