@@ -1,1 +1,3 @@
 //! Simulates Kerf's hardware, and reads and writes its data.
+
+pub mod device;

@@ -1,0 +1,192 @@
+//! Synchronous hardware as modules of nets, before any text is written.
+//!
+//! Every net has a width and is driven by one [`Cell`]. Nets are plain bits: where a sign matters,
+//! the cell says so. There is one clock and one synchronous reset, and both are implicit.
+//! Modules are made with a [`Builder`].
+
+mod builder;
+mod cell;
+
+use std::ops::Index;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use kerf_ir::{Int, Span, Storage, Type};
+
+pub use builder::{Builder, Pins};
+pub use cell::{Binary, Cell, Register};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ModuleId(u32);
+entity_impl!(ModuleId, "module");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Net(u32);
+entity_impl!(Net, "net");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MemoryId(u32);
+entity_impl!(MemoryId, "memory");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstanceId(u32);
+entity_impl!(InstanceId, "instance");
+
+/// A part of a module's Verilog, under one comment.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Section(u32);
+entity_impl!(Section, "section");
+
+#[derive(Clone, Debug, Default)]
+pub struct Netlist {
+    /// Each module follows those that it instantiates, and the last is the top.
+    pub modules: PrimaryMap<ModuleId, Module>,
+    /// Whether the reset port is `rst_n`, and not `rst`.
+    pub reset_low: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The top's name and port names are written as they are, and must be legal. Those of other
+    /// modules are hints.
+    pub name: String,
+    /// Written above the module.
+    pub comment: String,
+    /// The clock and the reset are not among these.
+    pub ports: Vec<Port>,
+    pub nets: PrimaryMap<Net, NetData>,
+    pub memories: PrimaryMap<MemoryId, Memory>,
+    pub instances: PrimaryMap<InstanceId, Instance>,
+    pub probes: Vec<Probe>,
+    /// The comment of each section.
+    pub sections: PrimaryMap<Section, String>,
+    /// Set if the module is only a model of Verilog from elsewhere.
+    pub external: Option<External>,
+}
+
+#[derive(Clone, Debug)]
+pub struct NetData {
+    /// At least 1.
+    pub width: u32,
+    pub cell: Cell,
+    /// A hint, which may be any text.
+    pub name: Option<Arc<str>>,
+    pub section: Section,
+}
+
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub name: String,
+    pub direction: Direction,
+    pub net: Net,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Input,
+    Output,
+}
+
+/// An array of words, read by [`Cell::Read`]. Writes out of range do nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub name: String,
+    pub width: u32,
+    pub depth: u64,
+    /// One value for each word, loaded when the device is configured and untouched by reset.
+    pub contents: Option<Arc<[Int]>>,
+    pub storage: Option<Storage>,
+    /// Promises that a word written at an edge is not written again at that edge, and that what a
+    /// register reads from it then goes unused. Otherwise the last write wins, and reads are old.
+    pub collision_free: bool,
+    pub writes: Vec<Write>,
+    pub section: Section,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Write {
+    pub enable: Net,
+    pub address: Net,
+    pub data: Net,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub name: String,
+    pub module: ModuleId,
+    /// The net on each of that module's ports, in their order.
+    pub connections: Vec<Net>,
+    pub section: Section,
+}
+
+/// A Verilog module from elsewhere, whose name and port names are those of its model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct External {
+    pub file: PathBuf,
+    pub parameters: Vec<(String, Int)>,
+    pub has_clock: bool,
+    pub has_reset: bool,
+}
+
+/// A net that a test bench can read through the hierarchy. No port carries it, so synthesis
+/// removes whatever logic it alone needs.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub kind: ProbeKind,
+    /// The source's name for the loop or the stream.
+    pub text: String,
+    pub span: Span,
+    pub net: Net,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProbeKind {
+    /// High while a loop or a kernel runs.
+    Running,
+    /// High while a read waits for an empty stream.
+    Starved,
+    /// High while a write waits for a full stream.
+    Blocked,
+    /// How many items a FIFO holds.
+    Fill { depth: u64 },
+    /// Bit 0 is high when a poll takes effect at the coming edge; the bits above are its answer.
+    Poll,
+}
+
+impl Netlist {
+    pub fn new(reset_low: bool) -> Netlist {
+        Netlist { modules: PrimaryMap::new(), reset_low }
+    }
+
+    /// Adds a module, which is the top until another is added.
+    pub fn add(&mut self, module: Module) -> ModuleId {
+        self.modules.push(module)
+    }
+
+    pub fn top_id(&self) -> ModuleId {
+        self.modules.keys().next_back().expect("a netlist has a module")
+    }
+
+    pub fn top(&self) -> &Module {
+        &self.modules[self.top_id()]
+    }
+
+    pub fn reset_name(&self) -> &'static str {
+        if self.reset_low { "rst_n" } else { "rst" }
+    }
+}
+
+impl Index<Net> for Module {
+    type Output = NetData;
+
+    fn index(&self, net: Net) -> &NetData {
+        &self.nets[net]
+    }
+}
+
+impl Memory {
+    pub fn address_width(&self) -> u32 {
+        Type::index_for(self.depth).width
+    }
+}

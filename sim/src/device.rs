@@ -1,0 +1,72 @@
+//! A netlist running in a simulator, seen from its ports.
+
+mod error;
+mod signals;
+
+use std::fmt;
+
+use kerf_ir::Int;
+
+pub use error::DeviceError;
+pub use signals::{Role, Signal, SignalData, Signals};
+
+/// Hardware that a test bench drives: set inputs, read outputs and probes, tick, and again.
+///
+/// Inputs start at zero and keep their values. Logic settles by itself before each read, so inputs
+/// may be set again after a read in the same cycle. A device starts full of junk, and must be
+/// [reset](Device::reset).
+pub trait Device {
+    fn signals(&self) -> &Signals;
+
+    /// Gives an input the low bits of a value.
+    fn set(&mut self, input: Signal, value: &Int);
+
+    /// Asserts or releases the reset, whatever its polarity.
+    fn set_reset(&mut self, asserted: bool);
+
+    /// The bits of any signal as an unsigned value, or `None` if some are X or Z.
+    fn try_get(&mut self, signal: Signal) -> Result<Option<Int>, DeviceError>;
+
+    /// One rising edge of the clock.
+    fn tick(&mut self) -> Result<(), DeviceError>;
+
+    /// Completes the waveform, if there is one.
+    fn finish(&mut self) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
+    /// The bits of a signal that must be known.
+    fn get(&mut self, signal: Signal) -> Result<Int, DeviceError> {
+        let value = self.try_get(signal)?;
+        value.ok_or_else(|| DeviceError::Unknown { signal: self.signals()[signal].name.clone() })
+    }
+
+    fn is_high(&mut self, signal: Signal) -> Result<bool, DeviceError> {
+        Ok(!self.get(signal)?.is_zero())
+    }
+
+    /// Holds the reset for one edge.
+    fn reset(&mut self) -> Result<(), DeviceError> {
+        self.set_reset(true);
+        self.tick()?;
+        self.set_reset(false);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simulator {
+    Builtin,
+    Verilator,
+    Icarus,
+}
+
+impl fmt::Display for Simulator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Simulator::Builtin => "builtin",
+            Simulator::Verilator => "verilator",
+            Simulator::Icarus => "icarus",
+        })
+    }
+}
