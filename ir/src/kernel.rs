@@ -176,6 +176,15 @@ impl Kernel {
         self.vars[var].kind != VarKind::Immutable
     }
 
+    /// The most multipliers that it may have, if a directive says.
+    pub fn multiplier_limit(&self) -> Option<u32> {
+        let limits = self.directives.iter().filter_map(|directive| match directive.value {
+            KernelDirective::LimitMultipliers(count) => Some(count),
+            _ => None,
+        });
+        limits.min()
+    }
+
     /// Whether it has `start`, `busy` and `done`.
     pub fn has_control(&self) -> bool {
         let mut directives = self.directives.iter();

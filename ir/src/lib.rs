@@ -9,6 +9,7 @@
 mod array;
 mod data_type;
 mod delay;
+pub mod design;
 mod diagnostic;
 mod directive;
 mod expr;

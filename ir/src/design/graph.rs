@@ -1,0 +1,199 @@
+//! The leaves of a design: operations without branches, each in a stage.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+use crate::{ArrayId, Int, Kernel, KernelId, Op, Ports, Question, Span, StreamId, Type, VarId};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(u32);
+entity_impl!(NodeId, "n");
+
+/// Straight-line code, or the body of a pipelined loop.
+///
+/// An iteration spends a cycle in each stage unless it is stalled, and is always at least `ii`
+/// stages behind the one before it.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    /// In program order, so a node comes after its operands.
+    pub nodes: PrimaryMap<NodeId, Node>,
+    /// The initiation interval. A graph that runs once has its depth here.
+    pub ii: u32,
+    /// The number of stages. It is 0 where all that happens is that registers get constants.
+    pub depth: u32,
+    /// The [`NodeKind::Decide`] node, if there is one.
+    pub decision: Option<NodeId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub operands: SmallVec<[NodeId; 3]>,
+    /// Its value is the exact result, wrapped to this.
+    pub ty: Type,
+    pub stage: u32,
+    /// Which port or unit of its [`Resource`] it uses.
+    pub port: u32,
+    /// The variable that it was bound to, for its name.
+    pub var: Option<VarId>,
+    pub span: Span,
+}
+
+/// What a node does. Its operands are given in brackets; a predicate is always a `u1`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum NodeKind {
+    Const(Int),
+    /// What the caller passed for a scalar parameter.
+    Input(VarId),
+    /// What a register holds before this iteration sets it. If that is `ii` stages later, the
+    /// value comes through a bypass.
+    Get(VarId),
+    /// `[value]`. It may run before the loop is known to go on. If `outlives` is set, the value
+    /// of the last real iteration must be there when the loop ends.
+    Set {
+        var: VarId,
+        outlives: bool,
+    },
+    Apply(Op),
+    /// `[address]`, and a predicate with an interlock. From a memory with latency, the value is
+    /// that of the [`NodeKind::Receive`] that follows.
+    Load {
+        bank: Bank,
+        hazard: Hazard,
+    },
+    /// `[address, value, predicate]`
+    Store(Bank),
+    /// `[a, b]`, on one of the shared multipliers. The value is that of its `Receive`.
+    Multiply,
+    /// `[arguments…]`. If the extern has a latency, the value is that of its `Receive`.
+    Extern(KernelId),
+    /// `[request]`: the answer, which arrives `latency` cycles after the request.
+    Receive {
+        latency: u32,
+    },
+    /// `[predicate]`
+    Read {
+        fifo: Fifo,
+        peek: bool,
+    },
+    /// `[value, predicate]`
+    Write(Fifo),
+    /// `[predicate]`
+    Poll(Fifo, Question),
+    /// `[condition]`: whether a loop ends, or which way a branch goes.
+    Decide,
+}
+
+/// How a load gets what earlier iterations store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Hazard {
+    /// The schedule puts it after those stores.
+    #[default]
+    Scheduled,
+    /// It watches the stores until its `Receive`, and takes their data where the address matches.
+    Forwarded,
+    /// It waits while a store to its address is on the way.
+    Interlocked,
+}
+
+/// One memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Bank {
+    pub array: ArrayId,
+    pub index: u32,
+}
+
+/// One FIFO of a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Fifo {
+    pub stream: StreamId,
+    pub index: u32,
+}
+
+/// A group of like ports or units, each of which serves one node in a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Resource {
+    ReadPorts(Bank),
+    WritePort(Bank),
+    ReadWritePorts(Bank),
+    Multipliers,
+}
+
+impl Graph {
+    /// The value of a node that is a constant.
+    pub fn constant(&self, id: NodeId) -> Option<&Int> {
+        match &self.nodes[id].kind {
+            NodeKind::Const(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The node that can end a loop. One that never ends has none.
+    pub fn exit(&self) -> Option<NodeId> {
+        self.decision.filter(|&id| self.constant(self.nodes[id].operands[0]) != Some(&Int::ZERO))
+    }
+}
+
+impl NodeKind {
+    /// The memory that it loads from or stores to.
+    pub fn bank(&self) -> Option<Bank> {
+        match *self {
+            NodeKind::Load { bank, .. } | NodeKind::Store(bank) => Some(bank),
+            _ => None,
+        }
+    }
+
+    /// The FIFO that it uses, and whether it does so at the end that is written.
+    pub fn fifo_end(&self) -> Option<(Fifo, bool)> {
+        match *self {
+            NodeKind::Read { fifo, .. } => Some((fifo, false)),
+            NodeKind::Write(fifo) => Some((fifo, true)),
+            NodeKind::Poll(fifo, question) => Some((fifo, question == Question::CanWrite)),
+            _ => None,
+        }
+    }
+
+    /// Whether it moves an entry into or out of a FIFO.
+    pub fn transfers(&self) -> bool {
+        matches!(self, NodeKind::Read { peek: false, .. } | NodeKind::Write(_))
+    }
+
+    /// Whether it must not run in an iteration that may turn out to be past the loop's end.
+    pub fn has_effect(&self) -> bool {
+        self.fifo_end().is_some()
+            || matches!(
+                self,
+                NodeKind::Store(_) | NodeKind::Load { hazard: Hazard::Interlocked, .. }
+            )
+    }
+
+    /// What it takes turns on. A memory without latency gives each load a port of its own.
+    pub fn resource(&self, kernel: &Kernel) -> Option<Resource> {
+        if *self == NodeKind::Multiply {
+            return Some(Resource::Multipliers);
+        }
+        let bank = self.bank()?;
+        let layout = &kernel.arrays[bank.array].layout;
+        match (self, layout.ports) {
+            (NodeKind::Load { .. }, _) if layout.latency == 0 => None,
+            (_, Ports::ReadWrite(_)) => Some(Resource::ReadWritePorts(bank)),
+            (NodeKind::Load { .. }, _) => Some(Resource::ReadPorts(bank)),
+            _ => Some(Resource::WritePort(bank)),
+        }
+    }
+}
+
+impl Resource {
+    /// How many nodes it serves in a cycle.
+    pub fn capacity(self, kernel: &Kernel) -> u32 {
+        match self {
+            Resource::ReadPorts(bank) | Resource::ReadWritePorts(bank) => {
+                let (Ports::Read(count) | Ports::ReadWrite(count)) =
+                    kernel.arrays[bank.array].layout.ports;
+                count
+            }
+            Resource::WritePort(_) => 1,
+            Resource::Multipliers => kernel.multiplier_limit().unwrap_or(u32::MAX),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! What a design can tell its author: how fast each loop is, why, and how long a call takes.
+
+use itertools::Itertools;
+
+use super::{CallRegion, Design, GraphId, Region, Schedule};
+use crate::{Diagnostic, KernelId, LoopInfo, Sources, Span, Spanned, Trips};
+
+/// Why a loop's interval is not lower, in the source's own names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub cause: String,
+    /// The accesses that compete, or the operations around a recurrence.
+    pub steps: Vec<Spanned<String>>,
+    /// What would help.
+    pub hint: Option<String>,
+}
+
+/// A loop that exists in hardware. A flattened nest is one loop.
+#[derive(Clone, Debug)]
+pub struct LoopReport<'a> {
+    pub info: &'a LoopInfo,
+    pub pipelined: bool,
+    /// The cycles between iterations; the fewest, where that varies.
+    pub ii: u64,
+    /// The cycles that one iteration takes; the fewest, where that varies.
+    pub depth: u64,
+    pub limit: Option<&'a Limit>,
+    pub cycles: Estimate,
+}
+
+/// Bounds on a number of cycles, when nothing stalls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Estimate {
+    pub min: u64,
+    /// `None` where no bound is known.
+    pub max: Option<u64>,
+}
+
+/// A call spends a cycle on `start` and one on `done`, of which its callee's estimate has the last.
+const START_CYCLES: u64 = 1;
+
+/// The most steps of a limit that are spelled out.
+const STEPS_SHOWN: usize = 8;
+
+impl Limit {
+    pub fn new(cause: impl Into<String>) -> Limit {
+        Limit { cause: cause.into(), steps: Vec::new(), hint: None }
+    }
+
+    /// All of it, on one line.
+    pub fn describe(&self, sources: &Sources) -> String {
+        let step = |step: &Spanned<String>| match step.span {
+            span if span == Span::default() => step.value.clone(),
+            span => format!("{} at line {}", step.value, sources.line(span)),
+        };
+        let mut steps = self.steps.iter().map(step).dedup().collect_vec();
+        if steps.len() > STEPS_SHOWN {
+            let rest = steps.split_off(STEPS_SHOWN).len();
+            steps.push(format!("and {rest} more"));
+        }
+
+        let mut text = self.cause.clone();
+        if !steps.is_empty() {
+            text += &format!(": {}", steps.join(", "));
+        }
+        if let Some(hint) = &self.hint {
+            text += &format!("; {hint}");
+        }
+        text
+    }
+
+    /// Adds itself to a message about the loop.
+    pub fn explain(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let mut diagnostic = diagnostic.note(&self.cause);
+        let placed = self.steps.iter().filter(|step| step.span != Span::default());
+        diagnostic.labels.extend(placed.unique_by(|step| step.span).take(STEPS_SHOWN).cloned());
+        diagnostic.hints.extend(self.hint.clone());
+        diagnostic
+    }
+}
+
+impl Design {
+    /// A kernel's loops in program order, outer ones first.
+    pub fn loops(&self, kernel: KernelId) -> Vec<LoopReport<'_>> {
+        let callees = self.estimates_before(kernel);
+        let estimator =
+            Estimator { design: self, schedule: &self.schedules[kernel], callees: &callees };
+        let mut loops = Vec::new();
+        Region::for_each(&estimator.schedule.body, &mut |region| {
+            loops.extend(estimator.loop_report(region));
+        });
+        loops
+    }
+
+    /// The cycles of one call, as the port protocol counts them.
+    pub fn estimate(&self, kernel: KernelId) -> Estimate {
+        self.estimate_with(kernel, &self.estimates_before(kernel))
+    }
+
+    /// An estimate for each kernel that this one could call.
+    fn estimates_before(&self, kernel: KernelId) -> Vec<Estimate> {
+        let mut estimates = Vec::new();
+        for callee in self.schedules.keys().take_while(|&callee| callee < kernel) {
+            estimates.push(self.estimate_with(callee, &estimates));
+        }
+        estimates
+    }
+
+    fn estimate_with(&self, kernel: KernelId, callees: &[Estimate]) -> Estimate {
+        let schedule = &self.schedules[kernel];
+        let done = Estimate::exactly(1);
+        Estimator { design: self, schedule, callees }.sequence(&schedule.body).then(done)
+    }
+}
+
+struct Estimator<'a, 'b> {
+    design: &'a Design,
+    schedule: &'a Schedule,
+    callees: &'b [Estimate],
+}
+
+impl<'a> Estimator<'a, '_> {
+    fn loop_report(&self, region: &'a Region) -> Option<LoopReport<'a>> {
+        match region {
+            Region::Pipeline { graph, info, limit } => {
+                let graph = &self.schedule.graphs[*graph];
+                let (ii, depth) = (u64::from(graph.ii), u64::from(graph.depth));
+                let drain = Estimate::exactly(depth - ii);
+                let cycles = Estimate::exactly(ii).repeated(info.trips).then(drain);
+                Some(LoopReport { info, pipelined: true, ii, depth, limit: limit.as_ref(), cycles })
+            }
+            Region::Loop { body, test, info, limit } => {
+                let once = self.sequence(body).then(self.graph(*test));
+                let (ii, cycles) = (once.min, once.repeated(info.trips));
+                Some(LoopReport {
+                    info,
+                    pipelined: false,
+                    ii,
+                    depth: ii,
+                    limit: Some(limit),
+                    cycles,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn sequence(&self, regions: &'a [Region]) -> Estimate {
+        regions.iter().fold(Estimate::exactly(0), |sum, region| sum.then(self.region(region)))
+    }
+
+    fn graph(&self, id: GraphId) -> Estimate {
+        Estimate::exactly(self.schedule.graphs[id].depth.into())
+    }
+
+    fn region(&self, region: &'a Region) -> Estimate {
+        match region {
+            Region::Block(id) => self.graph(*id),
+            Region::Branch { test, then, otherwise } => {
+                self.graph(*test).then(self.sequence(then).either(self.sequence(otherwise)))
+            }
+            Region::Pipeline { .. } | Region::Loop { .. } => {
+                self.loop_report(region).expect("it is a loop").cycles
+            }
+            Region::Call(call) => self.call(call),
+            Region::Dataflow(calls) => {
+                let ends = |call: &&CallRegion| {
+                    self.design.program.kernels[call.call.callee].has_control()
+                };
+                let calls = calls.iter().filter(ends).map(|call| self.call(call));
+                calls.fold(Estimate::exactly(0), Estimate::beside)
+            }
+        }
+    }
+
+    fn call(&self, call: &CallRegion) -> Estimate {
+        Estimate::exactly(START_CYCLES).then(self.callees[call.call.callee.as_u32() as usize])
+    }
+}
+
+impl Estimate {
+    fn exactly(cycles: u64) -> Estimate {
+        Estimate { min: cycles, max: Some(cycles) }
+    }
+
+    fn then(self, next: Estimate) -> Estimate {
+        let max = self.max.zip(next.max).and_then(|(a, b)| a.checked_add(b));
+        Estimate { min: self.min.saturating_add(next.min), max }
+    }
+
+    fn either(self, other: Estimate) -> Estimate {
+        let max = self.max.zip(other.max).map(|(a, b)| a.max(b));
+        Estimate { min: self.min.min(other.min), max }
+    }
+
+    /// Two processes overlap wholly at best, and not at all at worst.
+    fn beside(self, other: Estimate) -> Estimate {
+        Estimate { min: self.min.max(other.min), max: self.then(other).max }
+    }
+
+    fn repeated(self, trips: Option<Trips>) -> Estimate {
+        let Some(trips) = trips else { return Estimate { min: self.min, max: None } };
+        let max = self.max.and_then(|once| once.checked_mul(trips.max));
+        Estimate { min: self.min.saturating_mul(trips.min), max }
+    }
+}
