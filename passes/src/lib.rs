@@ -2,6 +2,7 @@
 //!
 //! Passes touch no files, and know no source syntax.
 
+pub mod analysis;
 mod pipeline;
 
 pub use pipeline::{Context, PASSES, Pass};
