@@ -1,4 +1,7 @@
 //! What can be known about a kernel without running it.
 
 pub mod affine;
+pub mod callees;
+pub mod constraints;
+pub mod dependence;
 pub mod linear;

@@ -1,0 +1,74 @@
+//! What a caller must know of the kernels that it calls.
+
+use kerf_ir::traverse::any_stmt;
+use kerf_ir::{
+    Access, Argument, Call, Direction, Kernel, KernelId, ParamKind, PrimaryMap, Program, StmtKind,
+    VarKind,
+};
+
+/// A summary of every kernel, which can be kept while the kernels' bodies are changed.
+#[derive(Clone, Debug, Default)]
+pub struct Callees {
+    summaries: PrimaryMap<KernelId, Summary>,
+}
+
+#[derive(Clone, Debug)]
+struct Summary {
+    /// For each parameter, its direction and, for an array, its greatest shape.
+    params: Vec<(Direction, Vec<u64>)>,
+    has_effects: bool,
+}
+
+/// The part of an array that a call hands over.
+#[derive(Clone, Copy, Debug)]
+pub struct ArrayArgument<'a> {
+    pub origin: &'a Access,
+    /// The greatest extent along each of the array's last dimensions.
+    pub shape: &'a [u64],
+    pub direction: Direction,
+}
+
+impl Callees {
+    pub fn new(program: &Program) -> Callees {
+        let mut callees = Callees::default();
+        for kernel in program.kernels.values() {
+            let params = kernel.params.iter().map(|param| match param.kind {
+                ParamKind::Array(array) => (param.direction, kernel.arrays[array].max_shape()),
+                _ => (param.direction, Vec::new()),
+            });
+            let has_effects = callees.finds_effects(kernel);
+            callees.summaries.push(Summary { params: params.collect(), has_effects });
+        }
+        callees
+    }
+
+    /// Whether the order of calls matters beyond their arguments: through statics or streams.
+    pub fn has_effects(&self, callee: KernelId) -> bool {
+        self.summaries[callee].has_effects
+    }
+
+    pub fn array_arguments<'a>(
+        &'a self,
+        call: &'a Call,
+    ) -> impl Iterator<Item = ArrayArgument<'a>> {
+        let pairs = call.arguments.iter().zip(&self.summaries[call.callee].params);
+        pairs.filter_map(|(argument, (direction, shape))| match argument {
+            Argument::Array(origin) => Some(ArrayArgument { origin, shape, direction: *direction }),
+            _ => None,
+        })
+    }
+
+    fn finds_effects(&self, kernel: &Kernel) -> bool {
+        let calls_effects = any_stmt(&kernel.body, |stmt| match &stmt.kind {
+            StmtKind::Call(call) => self.summaries.get(call.callee).is_none_or(|it| it.has_effects),
+            _ => false,
+        });
+        calls_effects
+            || !kernel.streams.is_empty()
+            || kernel.vars.values().any(|var| matches!(var.kind, VarKind::Static(_)))
+            || kernel
+                .arrays
+                .values()
+                .any(|array| matches!(array.kind, kerf_ir::ArrayKind::Static(_)))
+    }
+}
