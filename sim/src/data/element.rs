@@ -1,0 +1,245 @@
+//! Values of a [`DataType`], and lists of them, to and from JSON.
+
+use itertools::Itertools;
+use kerf_ir::{DataType, EnumType, Int, StructType, Type};
+use serde_json::Value as Json;
+
+use super::{quoted, subscripts};
+
+/// No type holds a number of more decimal digits than this.
+const MOST_DIGITS: i64 = 20_000;
+
+/// What is wrong, and where inside the value, such as `[3].data`.
+#[derive(Debug)]
+pub(super) struct Flaw {
+    pub place: String,
+    pub cause: String,
+}
+
+impl Flaw {
+    pub fn new(cause: String) -> Flaw {
+        Flaw { place: String::new(), cause }
+    }
+
+    fn expected(what: &str, found: &Json) -> Flaw {
+        Flaw::new(format!("expected {what}, found {}", brief(found)))
+    }
+
+    pub fn inside(mut self, step: &str) -> Flaw {
+        self.place.insert_str(0, step);
+        self
+    }
+}
+
+/// The value, in the integer type that holds the data.
+pub(super) fn from_json(json: &Json, data: &DataType) -> Result<Int, Flaw> {
+    match data {
+        DataType::Int(ty) => read_integer(json, *ty),
+        DataType::Enum(layout) => read_member(json, layout),
+        DataType::Struct(layout) => read_struct(json, layout),
+        DataType::Array(..) => {
+            let (shape, element) = innermost(data);
+            let width = element.ty().width;
+            let elements = read_array(json, &shape, element)?;
+            Ok(elements.iter().rfold(Int::ZERO, |high, low| (high << width) | low.low_bits(width)))
+        }
+    }
+}
+
+/// Shows the low bits of `bits` as the data. Bits that are no member of an enum show as a number.
+pub fn to_json(bits: &Int, data: &DataType) -> Json {
+    match data {
+        DataType::Int(ty) => number(&ty.wrap(bits)),
+        DataType::Enum(layout) => {
+            let value = layout.ty.wrap(bits);
+            let member = layout.members.iter().find(|(_, number)| *number == value);
+            member.map_or_else(|| number(&value), |(name, _)| name.as_str().into())
+        }
+        DataType::Struct(layout) => {
+            let fields = layout.fields.iter();
+            fields.map(|field| (&field.name, to_json(&(bits >> field.offset), &field.ty))).collect()
+        }
+        DataType::Array(element, length) => {
+            let width = element.ty().width;
+            (0..*length).map(|index| to_json(&(bits >> (index * width)), element)).collect()
+        }
+    }
+}
+
+/// The row-major elements of a nested or a flat list.
+pub(super) fn read_array(json: &Json, shape: &[u64], data: &DataType) -> Result<Vec<Int>, Flaw> {
+    let read = |item: &Json| from_json(item, data);
+    if !is_flat(json, shape.len(), data) {
+        return read_nested(json, shape, &read);
+    }
+    let items = list_of(json, shape.iter().product())?.iter().zip(0..);
+    items.map(|(item, at)| read(item).map_err(|flaw| flaw.inside(&subscripts(at, shape)))).collect()
+}
+
+/// The entries of each FIFO, for an array of streams of that shape.
+pub(super) fn read_streams(
+    json: &Json,
+    shape: &[u64],
+    data: &DataType,
+) -> Result<Vec<Vec<Int>>, Flaw> {
+    read_nested(json, shape, &|lane| {
+        let entries = lane.as_array().ok_or_else(|| Flaw::expected("a list", lane))?;
+        read_nested(lane, &[entries.len() as u64], &|entry| from_json(entry, data))
+    })
+}
+
+/// Whether one list stands for several dimensions. An empty one counts as flat.
+pub(super) fn is_flat(json: &Json, rank: usize, data: &DataType) -> bool {
+    let firsts = std::iter::successors(Some(json), |json| json.get(0));
+    let depth = firsts.filter(|json| json.is_array()).count();
+    rank > 1 && json.is_array() && depth <= 1 + innermost(data).0.len()
+}
+
+/// Groups row-major items into nested lists.
+pub(super) fn nest(items: &mut impl Iterator<Item = Json>, shape: &[u64]) -> Json {
+    match shape {
+        [] => items.next().expect("there is an item for each position"),
+        [size, inner @ ..] => (0..*size).map(|_| nest(items, inner)).collect(),
+    }
+}
+
+fn read_nested<T>(
+    json: &Json,
+    shape: &[u64],
+    read: &impl Fn(&Json) -> Result<T, Flaw>,
+) -> Result<Vec<T>, Flaw> {
+    let [size, inner @ ..] = shape else {
+        return Ok(vec![read(json)?]);
+    };
+    let mut all = Vec::new();
+    for (index, item) in list_of(json, *size)?.iter().enumerate() {
+        let items = read_nested(item, inner, read);
+        all.extend(items.map_err(|flaw| flaw.inside(&format!("[{index}]")))?);
+    }
+    Ok(all)
+}
+
+fn list_of(json: &Json, length: u64) -> Result<&[Json], Flaw> {
+    match json {
+        Json::Array(items) if items.len() as u64 == length => Ok(items),
+        _ => Err(Flaw::expected(&format!("a list of {length}"), json)),
+    }
+}
+
+/// The dimensions of a packed array, if it is one, and what it is made of.
+fn innermost(mut data: &DataType) -> (Vec<u64>, &DataType) {
+    let mut shape = Vec::new();
+    while let DataType::Array(element, length) = data {
+        shape.push(u64::from(*length));
+        data = element;
+    }
+    (shape, data)
+}
+
+fn read_struct(json: &Json, layout: &StructType) -> Result<Int, Flaw> {
+    let names = || layout.fields.iter().map(|field| field.name.as_str());
+    let Json::Object(given) = json else {
+        return Err(Flaw::expected(&format!("an object with {}", quoted(names())), json));
+    };
+    if let Some(unknown) = given.keys().find(|key| !names().contains(&key.as_str())) {
+        let (name, known) = (&layout.name, quoted(names()));
+        return Err(Flaw::new(format!("`{name}` has no field `{unknown}`; it has {known}")));
+    }
+
+    layout.fields.iter().try_fold(Int::ZERO, |bits, field| {
+        let missing = || Flaw::new(format!("the field `{}` is missing", field.name));
+        let value = from_json(given.get(&field.name).ok_or_else(missing)?, &field.ty)
+            .map_err(|flaw| flaw.inside(&format!(".{}", field.name)))?;
+        Ok(bits | (value.low_bits(field.ty.ty().width) << field.offset))
+    })
+}
+
+fn read_member(json: &Json, layout: &EnumType) -> Result<Int, Flaw> {
+    let prefix = format!("{}::", layout.name);
+    let given_name = json.as_str().map(|text| text.strip_prefix(&prefix).unwrap_or(text));
+    let given_number = read_integer(json, layout.ty).ok();
+    let member = layout.members.iter().find(|(name, number)| {
+        given_name == Some(name.as_str()) || given_number.as_ref() == Some(number)
+    });
+    member.map(|(_, number)| number.clone()).ok_or_else(|| {
+        let names = quoted(layout.members.iter().map(|(name, _)| name.as_str()));
+        Flaw::expected(&format!("a member of `{}` ({names})", layout.name), json)
+    })
+}
+
+fn read_integer(json: &Json, ty: Type) -> Result<Int, Flaw> {
+    let text = match json {
+        Json::Bool(truth) => return check_range(Int::from(*truth), ty, json),
+        Json::Number(number) => number.as_str(),
+        Json::String(text) => text,
+        _ => return Err(Flaw::expected("an integer", json)),
+    };
+    let not_an_integer = || Flaw::expected("an integer", json);
+    let Some(digits) = text.strip_prefix("0x").or(text.strip_prefix("0X")) else {
+        return check_range(parse_decimal(text).ok_or_else(not_an_integer)?, ty, json);
+    };
+
+    let bits = Int::parse(digits, 16).filter(|_| !digits.starts_with(['+', '-']));
+    let bits = bits.ok_or_else(not_an_integer)?;
+    if bits.bit_length() > ty.width {
+        return Err(Flaw::new(format!("{} has more bits than `{ty}`", brief(json))));
+    }
+    Ok(ty.wrap(&bits))
+}
+
+fn check_range(value: Int, ty: Type, json: &Json) -> Result<Int, Flaw> {
+    if ty.holds(&value) {
+        return Ok(value);
+    }
+    let (least, greatest) = (brief(&number(&ty.least())), brief(&number(&ty.greatest())));
+    Err(Flaw::new(format!("{} is out of the range of `{ty}`, {least} to {greatest}", brief(json))))
+}
+
+/// Reads a whole number exactly, even if it has a point or an exponent. One that is too large for
+/// any type is read as another such.
+fn parse_decimal(text: &str) -> Option<Int> {
+    if let Ok(small) = text.parse::<i64>() {
+        return Some(small.into());
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (sign, mantissa) = mantissa.split_at(mantissa.starts_with('-').into());
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+        return None;
+    }
+
+    let point = whole.len() as i64 + i64::from(exponent.parse::<i32>().ok()?);
+    let leading_zeros = digits.len() - digits.trim_start_matches('0').len();
+    let significant = digits.trim_matches('0');
+    let length = point - leading_zeros as i64;
+    if significant.is_empty() {
+        return Some(Int::ZERO);
+    }
+    if length < significant.len() as i64 {
+        return None;
+    }
+    let length = length.min(MOST_DIGITS) as usize;
+    Int::parse(&format!("{sign}{significant:0<length$.length$}"), 10)
+}
+
+fn number(value: &Int) -> Json {
+    match value.to_i64() {
+        Some(small) => small.into(),
+        None => Json::Number(value.to_string().parse().expect("an integer is a JSON number")),
+    }
+}
+
+/// A value, short enough for a message.
+fn brief(json: &Json) -> String {
+    const LONGEST: usize = 44;
+    let text = match json {
+        Json::Array(items) => return format!("a list of {}", items.len()),
+        Json::Object(_) => return "an object".to_owned(),
+        _ => json.to_string(),
+    };
+    if text.len() <= LONGEST {
+        return text;
+    }
+    format!("{}...", &text[..text.floor_char_boundary(LONGEST)])
+}

@@ -1,0 +1,81 @@
+//! Random values for the inputs that were not given.
+
+use kerf_ir::interpret::Value;
+use kerf_ir::{DataType, Int, Kernel, Param, ParamKind, Type};
+
+use super::array_shape;
+use crate::random::Random;
+
+/// What random data looks like. Smaller numbers are more often valid as indices and counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    /// With a limit, no integer is negative or has more bits than this.
+    pub most_bits: Option<u32>,
+    /// The entries of each input stream.
+    pub stream_length: usize,
+}
+
+impl Default for Style {
+    fn default() -> Style {
+        Style { most_bits: None, stream_length: 256 }
+    }
+}
+
+pub struct Inventor {
+    random: Random,
+    style: Style,
+}
+
+impl Inventor {
+    pub fn new(seed: u64, style: Style) -> Inventor {
+        Inventor { random: Random::new(seed), style }
+    }
+
+    /// A run-time size, which is zero only if it must be.
+    pub(super) fn size(&mut self, bound: u64) -> u64 {
+        const LARGEST: u64 = 4096;
+        if bound == 0 { 0 } else { 1 + self.random.below(bound.min(LARGEST)) }
+    }
+
+    /// A value for a parameter. `inputs` has at least the parameters before it.
+    pub(super) fn value(&mut self, kernel: &Kernel, param: &Param, inputs: &[Value]) -> Value {
+        let data = &param.data;
+        match param.kind {
+            ParamKind::Scalar(_) | ParamKind::Size(_) => Value::Scalar(self.element(data)),
+            ParamKind::Array(array) => {
+                let count = array_shape(kernel, &kernel.arrays[array], inputs).iter().product();
+                Value::array((0..count).map(|_: u64| self.element(data)))
+            }
+            ParamKind::Stream(stream) => {
+                let length = self.style.stream_length;
+                let lane = |_| (0..length).map(|_| self.element(data)).collect();
+                Value::Streams((0..kernel.streams[stream].count()).map(lane).collect())
+            }
+        }
+    }
+
+    fn element(&mut self, data: &DataType) -> Int {
+        match data {
+            DataType::Int(ty) => self.integer(*ty),
+            DataType::Enum(layout) => {
+                let choice = self.random.below(layout.members.len() as u64);
+                layout.members[choice as usize].1.clone()
+            }
+            DataType::Struct(layout) => (layout.fields.iter())
+                .fold(Int::ZERO, |bits, field| bits | (self.bits(&field.ty) << field.offset)),
+            DataType::Array(element, length) => (0..*length)
+                .fold(Int::ZERO, |bits, _| (bits << element.ty().width) | self.bits(element)),
+        }
+    }
+
+    fn bits(&mut self, data: &DataType) -> Int {
+        self.element(data).low_bits(data.ty().width)
+    }
+
+    fn integer(&mut self, ty: Type) -> Int {
+        match self.style.most_bits {
+            Some(most) => self.random.bits(most.min(ty.width - u32::from(ty.signed))),
+            None => self.random.value(ty),
+        }
+    }
+}
