@@ -37,7 +37,7 @@ pub enum ExprKind {
         range: Range,
         element: Box<Expr>,
     },
-    /// `Px { r: 1, g: 2 }`. `Px { r }` stands for `Px { r: r }`.
+    /// `Px { r: 1, g: 2 }`
     Struct {
         name: Name,
         fields: Vec<(Name, Expr)>,
