@@ -1,5 +1,7 @@
 //! Programs, kernels, and the things that a kernel declares.
 
+use std::path::PathBuf;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
@@ -37,6 +39,8 @@ pub struct Kernel {
     pub params: Vec<Param>,
     pub result: Option<DataType>,
     pub directives: Vec<Spanned<KernelDirective>>,
+    /// The Verilog that stands for it in hardware. The body is then only its model.
+    pub external: Option<External>,
     /// These three may have entries that nothing uses any more.
     pub vars: PrimaryMap<VarId, Variable>,
     pub arrays: PrimaryMap<ArrayId, Array>,
@@ -55,6 +59,22 @@ pub enum KernelKind {
     /// Inlined at each call.
     Function,
     Test,
+}
+
+/// Someone else's Verilog module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct External {
+    /// Resolved against the folder of the source that names it.
+    pub file: PathBuf,
+    pub module: String,
+    /// An `extern fn` has no handshake, and an `extern kernel` has a kernel's ports.
+    pub is_function: bool,
+    /// The fixed latency of a function. Without one, it has no `clk` or `ce`.
+    pub latency: Option<u32>,
+    /// The Verilog parameters, by name.
+    pub parameters: Vec<(String, Int)>,
+    /// The `verilog` directive.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -129,6 +149,7 @@ impl Kernel {
             params: Vec::new(),
             result: None,
             directives: Vec::new(),
+            external: None,
             vars: PrimaryMap::new(),
             arrays: PrimaryMap::new(),
             streams: PrimaryMap::new(),
