@@ -3,6 +3,13 @@
 //! Passes touch no files, and know no source syntax.
 
 pub mod analysis;
+mod dead_code;
+mod guard;
+mod inline;
 mod pipeline;
+mod promote_arrays;
+mod size;
+mod strip_checks;
+mod unroll;
 
 pub use pipeline::{Context, PASSES, Pass};

@@ -2,6 +2,12 @@
 
 use kerf_ir::{Diagnostic, Kernel, Program, Target};
 
+use crate::dead_code::remove_dead_code;
+use crate::inline::inline;
+use crate::promote_arrays::promote_arrays;
+use crate::strip_checks::strip_checks;
+use crate::unroll::unroll;
+
 /// What a pass may know and say, besides the program.
 #[derive(Debug, Default)]
 pub struct Context {
@@ -20,17 +26,22 @@ pub struct Pass {
 
 pub const PASSES: &[Pass] = &[
     // Leave only what becomes hardware.
-
+    Pass { name: "strip-checks", run: |program, _| strip_checks(program) },
+    Pass { name: "inline", run: |program, _| inline(program) },
     // Transform loops as the directives ask.
-
+    Pass { name: "unroll", run: |program, _| program.kernels.values_mut().try_for_each(unroll) },
     // Keep in registers what need not be in memory.
-
+    Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },
+    DEAD_CODE,
     // Plan the memories that are left.
 
     // Make each pipeline a straight line.
-
+    DEAD_CODE,
     // Fit the operators to the target.
 ];
+
+const DEAD_CODE: Pass =
+    Pass { name: "dead-code", run: |program, _| each_kernel(program, remove_dead_code) };
 
 /// Runs a pass that cannot fail on each kernel.
 pub(crate) fn each_kernel(

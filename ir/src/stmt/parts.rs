@@ -165,6 +165,18 @@ impl Stmt {
         }
     }
 
+    /// The arrays that it loads, stores or passes to a call.
+    pub fn arrays(&self) -> SmallVec<[ArrayId; 2]> {
+        let StmtKind::Call(call) = &self.kind else {
+            return self.access().map(|access| access.array).into_iter().collect();
+        };
+        let array = |argument: &Argument| match argument {
+            Argument::Array(origin) => Some(origin.array),
+            _ => None,
+        };
+        call.arguments.iter().filter_map(array).collect()
+    }
+
     /// The FIFO that it reads, writes or polls.
     pub fn lane(&self) -> Option<Lane> {
         match &self.kind {
