@@ -6,6 +6,7 @@ pub mod analysis;
 mod dead_code;
 mod guard;
 mod inline;
+mod memory;
 mod pipeline;
 mod promote_arrays;
 mod size;

@@ -4,6 +4,7 @@ use kerf_ir::{Diagnostic, Kernel, Program, Target};
 
 use crate::dead_code::remove_dead_code;
 use crate::inline::inline;
+use crate::memory::{lower_addresses, plan_memories, record_dependences};
 use crate::promote_arrays::promote_arrays;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
@@ -34,7 +35,12 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },
     DEAD_CODE,
     // Plan the memories that are left.
-
+    Pass {
+        name: "plan-memories",
+        run: |program, context| plan_memories(program, context.target.family),
+    },
+    Pass { name: "record-dependences", run: |program, _| record_dependences(program) },
+    Pass { name: "lower-addresses", run: |program, _| each_kernel(program, lower_addresses) },
     // Make each pipeline a straight line.
     DEAD_CODE,
     // Fit the operators to the target.

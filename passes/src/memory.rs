@@ -1,0 +1,10 @@
+//! The passes that decide where arrays live, and how their elements are reached.
+
+mod addresses;
+mod banks;
+mod dependences;
+mod plan;
+
+pub use addresses::lower_addresses;
+pub use dependences::record_dependences;
+pub use plan::plan_memories;
