@@ -3,3 +3,6 @@
 pub mod netlist;
 pub mod operators;
 pub mod parts;
+pub mod verilog;
+
+pub use verilog::write_verilog;

@@ -6,6 +6,7 @@
 
 mod builder;
 mod cell;
+mod clean;
 
 use std::ops::Index;
 use std::path::PathBuf;
@@ -174,6 +175,16 @@ impl Netlist {
 
     pub fn reset_name(&self) -> &'static str {
         if self.reset_low { "rst_n" } else { "rst" }
+    }
+}
+
+impl Module {
+    /// The nets that are seen from outside: on ports, on probes and on instances.
+    pub fn boundary(&self) -> impl Iterator<Item = Net> {
+        let ports = self.ports.iter().map(|port| port.net);
+        let probes = self.probes.iter().map(|probe| probe.net);
+        let pins = self.instances.values().flat_map(|instance| &instance.connections);
+        ports.chain(probes).chain(pins.copied())
     }
 }
 
