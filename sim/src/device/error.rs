@@ -1,6 +1,6 @@
 //! Why a device cannot be built, or cannot go on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 #[derive(Debug)]
@@ -15,6 +15,13 @@ pub enum DeviceError {
     Unknown { signal: String },
     /// These nets depend on each other within a cycle, which is a bug in Kerf.
     CombinationalLoop { nets: Vec<String> },
+}
+
+impl DeviceError {
+    /// Names the file in an error, through `map_err`.
+    pub(super) fn at(path: &Path) -> impl FnOnce(io::Error) -> DeviceError {
+        move |error| DeviceError::File { path: path.to_path_buf(), error }
+    }
 }
 
 impl fmt::Display for DeviceError {

@@ -3,7 +3,9 @@
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use itertools::Itertools;
 use kerf_hdl::netlist::{Direction, InstanceId, ModuleId, Net, Netlist, Probe};
+use kerf_hdl::verilog::Names;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Signal(u32);
@@ -15,7 +17,7 @@ pub struct Signals(PrimaryMap<Signal, SignalData>);
 
 #[derive(Clone, Debug)]
 pub struct SignalData {
-    /// A port's name, or a probe's text.
+    /// Its name in the Verilog, or a probe's text.
     pub name: String,
     pub width: u32,
     pub role: Role,
@@ -29,6 +31,8 @@ pub enum Role {
     Input,
     Output,
     Probe(Probe),
+    /// Any other net that the Verilog names. Only a device with a waveform has these.
+    Inner,
 }
 
 impl Signals {
@@ -58,6 +62,21 @@ impl Signals {
         signals
     }
 
+    pub(super) fn add_inner_nets(&mut self, netlist: &Netlist) {
+        let names = Names::of(netlist);
+        for (path, id) in scopes(netlist) {
+            let (module, names) = (&netlist.modules[id], &names[id]);
+            let ports = module.ports.iter().map(|port| port.net).zip(&names.ports);
+            let inner = names.nets.iter().filter_map(|(net, name)| Some((net, name.as_ref()?)));
+            // The top's ports are signals already.
+            let known = if path.is_empty() { module.ports.len() } else { 0 };
+            for (net, name) in ports.chain(inner).unique().skip(known) {
+                let (name, width, path) = (name.clone(), module[net].width, path.clone());
+                self.0.push(SignalData { name, width, role: Role::Inner, path, net });
+            }
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Signal, &SignalData)> {
         self.0.iter()
     }
@@ -80,6 +99,23 @@ impl Index<Signal> for Signals {
 
     fn index(&self, signal: Signal) -> &SignalData {
         &self.0[signal]
+    }
+}
+
+impl SignalData {
+    /// The Verilog's names for the instances on its path, and the module that they lead to.
+    pub(super) fn scope<'a>(
+        &self,
+        netlist: &Netlist,
+        names: &'a Names,
+    ) -> (Vec<&'a str>, ModuleId) {
+        let mut module = netlist.top_id();
+        let mut instances = Vec::new();
+        for &instance in &self.path {
+            instances.push(names[module].instances[instance].as_str());
+            module = netlist.modules[module].instances[instance].module;
+        }
+        (instances, module)
     }
 }
 

@@ -1,0 +1,186 @@
+//! Turns a sorted graph into a machine.
+
+use cranelift_entity::SecondaryMap;
+use kerf_hdl::netlist::{Binary, Cell, Memory, MemoryId, Net, Register};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::flat::{Flat, Node, Scope};
+use super::machine::{Code, Latch, Machine, Phase, RESET, Slots, Store};
+use super::words::{Assembler, Bits, word_widths};
+use crate::device::Signal;
+
+/// Where a signal is, and the phase after which it is right.
+#[derive(Clone, Default)]
+pub struct Place {
+    pub slots: Slots,
+    pub phase: Phase,
+}
+
+pub fn compile(flat: &Flat, seed: u64) -> (Machine, SecondaryMap<Signal, Place>) {
+    let phases = phases(flat);
+    let mut compiler = Compiler {
+        flat,
+        assembler: Assembler::new(),
+        bits: SecondaryMap::new(),
+        first_planes: FxHashMap::default(),
+        memories: Vec::new(),
+        junk: Junk(seed),
+    };
+    for &node in &flat.order {
+        compiler.assembler.phase = phases[node];
+        compiler.bits[node] = Bits { slots: compiler.cell(node), width: flat.data(node).width };
+    }
+    compiler.connect_state();
+
+    let mut places = SecondaryMap::new();
+    for &(signal, node) in &flat.signals {
+        places[signal] = Place { slots: compiler.bits[node].slots.clone(), phase: phases[node] };
+    }
+    (compiler.assembler.machine, places)
+}
+
+fn phases(flat: &Flat) -> SecondaryMap<Node, Phase> {
+    let mut is_seen = SecondaryMap::<Node, bool>::new();
+    flat.signals.iter().for_each(|&(_, node)| is_seen[node] = true);
+    for &node in flat.order.iter().rev() {
+        if is_seen[node] {
+            flat.operands(node).into_iter().for_each(|operand| is_seen[operand] = true);
+        }
+    }
+
+    let mut phases = SecondaryMap::new();
+    for &node in &flat.order {
+        let operands = flat.operands(node);
+        let is_input =
+            operands.is_empty() && matches!(flat.data(node).cell, Cell::Input | Cell::Reset);
+        if is_input || operands.iter().any(|&operand| phases[operand] != Phase::State) {
+            phases[node] = if is_seen[node] { Phase::Inputs } else { Phase::Edge };
+        }
+    }
+    phases
+}
+
+struct Compiler<'a> {
+    flat: &'a Flat<'a>,
+    assembler: Assembler,
+    bits: SecondaryMap<Node, Bits>,
+    first_planes: FxHashMap<(Scope, MemoryId), u32>,
+    memories: Vec<(Scope, MemoryId)>,
+    junk: Junk,
+}
+
+impl Compiler<'_> {
+    fn cell(&mut self, node: Node) -> Slots {
+        let (data, operands) = (self.flat.data(node), self.flat.operands(node));
+        let width = data.width;
+        if let Cell::Read(memory, _) = data.cell {
+            return self.read(self.flat.scope(node), memory, operands[0]);
+        }
+        let operands: SmallVec<[&Bits; 3]> = operands.iter().map(|&n| &self.bits[n]).collect();
+        let assembler = &mut self.assembler;
+        match (&data.cell, &operands[..]) {
+            (Cell::Input, []) => word_widths(width).map(|_| assembler.slot(0)).collect(),
+            (Cell::Input | Cell::Output(_) | Cell::Wire(_), [source]) => source.slots.clone(),
+            (Cell::Reset, _) => smallvec![RESET],
+            (Cell::Const(value), _) => assembler.constant(value, width),
+            (Cell::Not(_), [a]) => assembler.not(a),
+            (Cell::Binary(op, ..), [a, b]) => assembler.binary(*op, a, b, width),
+            (Cell::Mux(..), [select, a, b]) => assembler.mux(select.slots[0], a, b),
+            (Cell::Slice(_, low), [a]) => assembler.slice(a, *low, width),
+            (Cell::Concat(_), parts) => assembler.concat(parts),
+            (Cell::SignExtend(_), [a]) => assembler.sign_extend(a, width),
+            (Cell::Register(_), _) => {
+                word_widths(width).map(|width| assembler.slot(self.junk.bits(width))).collect()
+            }
+            (cell, _) => unreachable!("{cell:?} has the wrong number of operands"),
+        }
+    }
+
+    fn read(&mut self, scope: Scope, id: MemoryId, address: Node) -> Slots {
+        let memory = self.flat.memory(scope, id);
+        let first = *self.first_planes.entry((scope, id)).or_insert_with(|| {
+            let planes = &mut self.assembler.machine.planes;
+            let first = planes.len() as u32;
+            planes.extend(initial_planes(memory, &mut self.junk));
+            self.memories.push((scope, id));
+            first
+        });
+        let address = self.bits[address].slots[0];
+        let read = |(plane, width)| self.assembler.step(Code::Read, width, address, address, plane);
+        (first..).zip(word_widths(memory.width)).map(read).collect()
+    }
+
+    fn connect_state(&mut self) {
+        self.assembler.phase = Phase::Edge;
+        for &node in &self.flat.order {
+            if let Cell::Register(register) = &self.flat.data(node).cell {
+                self.connect_register(node, register);
+            }
+        }
+        for &(scope, id) in &self.memories {
+            let first = self.first_planes[&(scope, id)];
+            let slots = |net| &self.bits[self.flat.node(scope, net)].slots;
+            for write in &self.flat.memory(scope, id).writes {
+                let (enable, address) = (slots(write.enable)[0], slots(write.address)[0]);
+                let store = |(plane, &data)| Store { plane, enable, address, data };
+                self.assembler.machine.stores.extend((first..).zip(slots(write.data)).map(store));
+            }
+        }
+    }
+
+    fn connect_register(&mut self, node: Node, register: &Register) {
+        let scope = self.flat.scope(node);
+        let next = self.sampled(scope, register.next);
+        let enable = self.bits[self.flat.node(scope, register.enable)].slots[0];
+        let (own, machine) = (&self.bits[node], &mut self.assembler.machine);
+        let latch = |(&out, next)| Latch { out, next, enable };
+        machine.latches.extend(own.slots.iter().zip(next).map(latch));
+        if let Some(value) = &register.reset {
+            machine.resets.extend(own.slots.iter().copied().zip(value.to_words(own.width)));
+        }
+    }
+
+    /// What a register takes from a net. A read that breaks its memory's promise is inverted.
+    fn sampled(&mut self, scope: Scope, net: Net) -> Slots {
+        let bits = |net| &self.bits[self.flat.node(scope, net)];
+        let (value, assembler) = (bits(net), &mut self.assembler);
+        let Cell::Read(memory, address) = self.flat.data(self.flat.node(scope, net)).cell else {
+            return value.slots.clone();
+        };
+        let memory = self.flat.memory(scope, memory);
+        let mut sampled = value.clone();
+        for write in memory.writes.iter().filter(|_| memory.collision_free) {
+            let same = assembler.binary(Binary::Eq, bits(address), bits(write.address), 1)[0];
+            let collides =
+                assembler.binary(Binary::And, &Bits::single(same), bits(write.enable), 1);
+            let spoilt = Bits { slots: assembler.not(value), width: value.width };
+            sampled.slots = assembler.mux(collides[0], &spoilt, &sampled);
+        }
+        sampled.slots
+    }
+}
+
+fn initial_planes(memory: &Memory, junk: &mut Junk) -> Vec<Vec<u64>> {
+    let Some(contents) = &memory.contents else {
+        let plane = |width| (0..memory.depth).map(|_| junk.bits(width)).collect();
+        return word_widths(memory.width).map(plane).collect();
+    };
+    let mut planes = vec![Vec::new(); word_widths(memory.width).count()];
+    for value in contents.iter() {
+        planes.iter_mut().zip(value.to_words(memory.width)).for_each(|(to, word)| to.push(word));
+    }
+    planes
+}
+
+/// A SplitMix64 generator.
+struct Junk(u64);
+
+impl Junk {
+    fn bits(&mut self, width: u32) -> u64 {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        (mixed ^ (mixed >> 31)) >> (64 - width)
+    }
+}

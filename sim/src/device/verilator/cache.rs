@@ -1,0 +1,109 @@
+//! Files that are slow to make, kept under a hash of what they are made from.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use tempfile::TempDir;
+
+use crate::device::DeviceError;
+
+/// A folder that several processes can share: a file is there whole, or not at all.
+pub struct Cache {
+    folder: PathBuf,
+    /// Stands in for the user's cache folder, if that cannot be written.
+    _temporary: Option<TempDir>,
+}
+
+impl Cache {
+    pub fn open() -> Result<Cache, DeviceError> {
+        if let Some(folder) = user_folder().filter(|folder| prepare(folder).is_ok()) {
+            return Ok(Cache { folder, _temporary: None });
+        }
+        let temporary = tempfile::tempdir().map_err(DeviceError::at(&env::temp_dir()))?;
+        Ok(Cache { folder: temporary.path().to_path_buf(), _temporary: Some(temporary) })
+    }
+
+    /// The file called `name` that `make` leaves in the empty folder that it is given. It is made
+    /// only once for the same `sources`.
+    pub fn file(
+        &self,
+        name: &str,
+        sources: &impl Hash,
+        make: impl FnOnce(&Path) -> Result<(), DeviceError>,
+    ) -> Result<PathBuf, DeviceError> {
+        let path = self.folder.join(format!("{}-{name}", digest(sources)));
+        if path.is_file() {
+            return Ok(path);
+        }
+
+        // The lock only saves work. Without it, each process renames an equal file into place.
+        let lock_path = path.with_extension("lock");
+        let _lock = File::create(&lock_path).and_then(|file| file.lock().map(|()| file));
+        let made = if path.is_file() { Ok(()) } else { self.make(name, &path, make) };
+        let _ = fs::remove_file(lock_path);
+        made.map(|()| path)
+    }
+
+    fn make(
+        &self,
+        name: &str,
+        path: &Path,
+        make: impl FnOnce(&Path) -> Result<(), DeviceError>,
+    ) -> Result<(), DeviceError> {
+        let work = tempfile::tempdir_in(&self.folder).map_err(DeviceError::at(&self.folder))?;
+        make(work.path())?;
+        fs::rename(work.path().join(name), path).map_err(DeviceError::at(path))
+    }
+}
+
+fn user_folder() -> Option<PathBuf> {
+    let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?;
+    Some(cache.join("kerf").join("verilator"))
+}
+
+fn prepare(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder).map(drop)
+}
+
+/// 128 bits, from two hashes with different prefixes.
+fn digest(sources: &impl Hash) -> String {
+    let [high, low] = [0u8, 1].map(|prefix| {
+        let mut hasher = DefaultHasher::new();
+        (prefix, sources).hash(&mut hasher);
+        hasher.finish()
+    });
+    format!("{high:016x}{low:016x}")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use super::*;
+    use crate::device::tool::write_file;
+
+    #[test]
+    fn a_file_is_made_once_for_each_content_however_many_ask() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().to_path_buf(), _temporary: None };
+        let makings = AtomicU32::new(0);
+        let fetch = |text: &str| {
+            let make = |work: &Path| {
+                makings.fetch_add(1, Ordering::Relaxed);
+                write_file(work, "copy.txt", text)
+            };
+            let path = cache.file("copy.txt", &text, make).unwrap();
+            assert_eq!(fs::read_to_string(path).unwrap(), text);
+        };
+        std::thread::scope(|scope| {
+            for text in ["one", "two", "one", "two", "one", "two"] {
+                scope.spawn(|| fetch(text));
+            }
+        });
+        assert_eq!(makings.into_inner(), 2);
+    }
+}
