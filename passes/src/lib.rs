@@ -3,9 +3,14 @@
 //! Passes touch no files, and know no source syntax.
 
 pub mod analysis;
+mod balance;
+mod counters;
 mod dead_code;
+mod forward_memory;
 mod guard;
+mod hoist;
 mod inline;
+mod loops;
 mod memory;
 mod pipeline;
 mod promote_arrays;

@@ -2,8 +2,13 @@
 
 use kerf_ir::{Diagnostic, Kernel, Program, Target};
 
+use crate::balance::balance_sums;
+use crate::counters::make_counters;
 use crate::dead_code::remove_dead_code;
+use crate::forward_memory::forward_memory;
+use crate::hoist::hoist;
 use crate::inline::inline;
+use crate::loops::transform_loops;
 use crate::memory::{lower_addresses, plan_memories, record_dependences};
 use crate::promote_arrays::promote_arrays;
 use crate::strip_checks::strip_checks;
@@ -30,10 +35,13 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "strip-checks", run: |program, _| strip_checks(program) },
     Pass { name: "inline", run: |program, _| inline(program) },
     // Transform loops as the directives ask.
+    Pass { name: "transform-loops", run: |program, _| transform_loops(program) },
     Pass { name: "unroll", run: |program, _| program.kernels.values_mut().try_for_each(unroll) },
     // Keep in registers what need not be in memory.
     Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },
+    Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) },
     DEAD_CODE,
+    Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
     // Plan the memories that are left.
     Pass {
         name: "plan-memories",
@@ -41,8 +49,10 @@ pub const PASSES: &[Pass] = &[
     },
     Pass { name: "record-dependences", run: |program, _| record_dependences(program) },
     Pass { name: "lower-addresses", run: |program, _| each_kernel(program, lower_addresses) },
+    Pass { name: "make-counters", run: |program, _| each_kernel(program, make_counters) },
     // Make each pipeline a straight line.
     DEAD_CODE,
+    Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },
     // Fit the operators to the target.
 ];
 

@@ -61,6 +61,24 @@ impl<'k> Legality<'k> {
         self.forbid(nest, 1, &[vec![Heading::Later]], commute)
     }
 
+    /// Checks that `lanes` neighbouring iterations may run in step, one statement at a time.
+    pub fn check_lockstep(&self, nest: &Stmt, lanes: u32) -> Result<(), Conflict> {
+        check_jumps(nest.blocks()[0], label_of(nest))?;
+        let region = self.region(&[nest]);
+        let references = region.references.iter().filter(|it| it.position > 0).collect_vec();
+        let is_broken = |&(a, b): &(&Reference, &Reference)| {
+            let runs_backward = b.position <= a.position && a.private_depth == 0 && !commute(a, b);
+            let meeting = runs_backward.then(|| region.meeting(a, b, &[Heading::Later])).flatten();
+            meeting.is_some_and(|mut meeting| {
+                let gap = &meeting.counter(Side::First, 0) - &meeting.counter(Side::Second, 0);
+                meeting.require_positive(gap.plus(lanes));
+                meeting.is_possible()
+            })
+        };
+        let broken = rivals(&references, &references).find(is_broken);
+        broken.map_or(Ok(()), |(a, b)| Err(self.describe(a, b)))
+    }
+
     /// Checks a new order for the outer loops of a perfect nest: `order` lists their present
     /// depths, from 0, beginning with the one that is to be outermost.
     pub fn check_permutation(&self, nest: &Stmt, order: &[usize]) -> Result<(), Conflict> {
