@@ -9,6 +9,7 @@ use super::flat::{Flat, Node, Scope};
 use super::machine::{Code, Latch, Machine, Phase, RESET, Slots, Store};
 use super::words::{Assembler, Bits, word_widths};
 use crate::device::Signal;
+use crate::random::Random;
 
 /// Where a signal is, and the phase after which it is right.
 #[derive(Clone, Default)]
@@ -25,7 +26,7 @@ pub fn compile(flat: &Flat, seed: u64) -> (Machine, SecondaryMap<Signal, Place>)
         bits: SecondaryMap::new(),
         first_planes: FxHashMap::default(),
         memories: Vec::new(),
-        junk: Junk(seed),
+        junk: Random::new(seed),
     };
     for &node in &flat.order {
         compiler.assembler.phase = phases[node];
@@ -67,7 +68,7 @@ struct Compiler<'a> {
     bits: SecondaryMap<Node, Bits>,
     first_planes: FxHashMap<(Scope, MemoryId), u32>,
     memories: Vec<(Scope, MemoryId)>,
-    junk: Junk,
+    junk: Random,
 }
 
 impl Compiler<'_> {
@@ -90,9 +91,9 @@ impl Compiler<'_> {
             (Cell::Slice(_, low), [a]) => assembler.slice(a, *low, width),
             (Cell::Concat(_), parts) => assembler.concat(parts),
             (Cell::SignExtend(_), [a]) => assembler.sign_extend(a, width),
-            (Cell::Register(_), _) => {
-                word_widths(width).map(|width| assembler.slot(self.junk.bits(width))).collect()
-            }
+            (Cell::Register(_), _) => word_widths(width)
+                .map(|width| assembler.slot(self.junk.word() >> (64 - width)))
+                .collect(),
             (cell, _) => unreachable!("{cell:?} has the wrong number of operands"),
         }
     }
@@ -161,9 +162,9 @@ impl Compiler<'_> {
     }
 }
 
-fn initial_planes(memory: &Memory, junk: &mut Junk) -> Vec<Vec<u64>> {
+fn initial_planes(memory: &Memory, junk: &mut Random) -> Vec<Vec<u64>> {
     let Some(contents) = &memory.contents else {
-        let plane = |width| (0..memory.depth).map(|_| junk.bits(width)).collect();
+        let plane = |width| (0..memory.depth).map(|_| junk.word() >> (64 - width)).collect();
         return word_widths(memory.width).map(plane).collect();
     };
     let mut planes = vec![Vec::new(); word_widths(memory.width).count()];
@@ -171,16 +172,4 @@ fn initial_planes(memory: &Memory, junk: &mut Junk) -> Vec<Vec<u64>> {
         planes.iter_mut().zip(value.to_words(memory.width)).for_each(|(to, word)| to.push(word));
     }
     planes
-}
-
-/// A SplitMix64 generator.
-struct Junk(u64);
-
-impl Junk {
-    fn bits(&mut self, width: u32) -> u64 {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (mixed ^ (mixed >> 31)) >> (64 - width)
-    }
 }
