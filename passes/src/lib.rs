@@ -17,5 +17,15 @@ mod promote_arrays;
 mod size;
 mod strip_checks;
 mod unroll;
+mod narrow;
+mod simplify;
+mod divide_by_constants;
+mod multiply_by_constants;
+mod rewrite;
+mod scoped;
+mod ssa;
+mod values;
 
 pub use pipeline::{Context, PASSES, Pass};
+pub use rewrite::prove::{Proof, Solver, Verdict, prove_rules};
+pub use simplify::{can_prove, simplify_expr};

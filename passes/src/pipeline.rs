@@ -30,6 +30,9 @@ pub struct Pass {
     pub run: fn(&mut Program, &mut Context) -> Result<(), Diagnostic>,
 }
 
+const NARROW: Pass =
+    Pass { name: "narrow", run: |program, _| each_kernel(program, crate::narrow::narrow) };
+
 pub const PASSES: &[Pass] = &[
     // Leave only what becomes hardware.
     Pass { name: "strip-checks", run: |program, _| strip_checks(program) },
@@ -54,6 +57,7 @@ pub const PASSES: &[Pass] = &[
     DEAD_CODE,
     Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },
     // Fit the operators to the target.
+    NARROW,
 ];
 
 const DEAD_CODE: Pass =

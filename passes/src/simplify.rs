@@ -1,0 +1,84 @@
+//! Applies the rewriter's rules to every expression, with all that the value analyses know there.
+//!
+//! Rules see through variables, mutable ones too where their values are known. Branches,
+//! predicates and assertions that cannot act are removed, as is code that cannot be reached.
+//!
+//! Promises: constants and copies are propagated, and a value that is used twice is computed once.
+//! Other `Let`s stay where they are, with their names. Indices, loop bounds and conditions are
+//! written out whole, unless they are huge or their loop's dependences have been recorded.
+
+#[cfg(test)]
+mod tests;
+
+use kerf_ir::traverse::{ExprWalker, Order, Walk, for_each_stmt};
+use kerf_ir::{ExprId, Exprs, Kernel, StmtKind};
+use rustc_hash::FxHashMap;
+
+use crate::Context;
+use crate::rewrite::{RULES, Rewriter};
+use crate::ssa::{self, Binding, Form, Policy};
+
+pub fn simplify(kernel: &mut Kernel, context: &mut Context) {
+    rewrite_kernel(kernel, Rewriter::with_rules(&RULES, context.rule_trace.as_mut()));
+}
+
+/// Simplifies one expression, knowing only its variables' ranges.
+pub fn simplify_expr(exprs: &mut Exprs, expr: ExprId) -> ExprId {
+    Rewriter::with_rules(&RULES, None).rewrite(exprs, expr)
+}
+
+/// Whether a condition is certain to hold. It may hold although this cannot tell.
+pub fn can_prove(exprs: &mut Exprs, condition: ExprId) -> bool {
+    let mut rewriter = Rewriter::with_rules(&RULES, None);
+    let condition = rewriter.rewrite(exprs, condition);
+    !rewriter.assume(exprs, condition, false)
+}
+
+pub(crate) fn rewrite_kernel(kernel: &mut Kernel, mut rewriter: Rewriter) {
+    let form = ssa::enter(kernel, &mut rewriter);
+    ssa::leave(kernel, &form, &mut SharedOrMarked::new(kernel, &form));
+}
+
+/// Binds the values that had a variable before, and those that have several users.
+struct SharedOrMarked {
+    /// A marker counts as a user of a value that has any other.
+    users: FxHashMap<ExprId, u32>,
+}
+
+impl SharedOrMarked {
+    fn new(kernel: &Kernel, form: &Form) -> SharedOrMarked {
+        let mut users: FxHashMap<ExprId, u32> = FxHashMap::default();
+        let (mut roots, mut marked) = (Vec::new(), Vec::new());
+        for_each_stmt(&kernel.body, |stmt| match &stmt.kind {
+            StmtKind::Let(node) if form.markers.contains(&node.var) => marked.push(node.value),
+            _ => roots.extend(stmt.exprs()),
+        });
+
+        let mut walker = ExprWalker::default();
+        for root in roots {
+            *users.entry(root).or_default() += 1;
+            walker.walk(&kernel.exprs, root, Order::Pre, |id| {
+                for &operand in kernel.exprs.operands(id) {
+                    *users.entry(operand).or_default() += 1;
+                }
+                Walk::Advance
+            });
+        }
+        for value in marked {
+            users.entry(value).and_modify(|count| *count += 1);
+        }
+        SharedOrMarked { users }
+    }
+}
+
+impl Policy for SharedOrMarked {
+    const SERVES_ANALYSES: bool = true;
+    const KEEPS_MARKERS: bool = true;
+
+    fn binding(&mut self, exprs: &mut Exprs, id: ExprId) -> Binding {
+        match self.users.get(&id) {
+            Some(2..) => Binding::Variable(exprs.range(id).clone()),
+            _ => Binding::Inline,
+        }
+    }
+}
