@@ -1,4 +1,5 @@
-//! Turns multiplication by a constant into shifts and adds, where that is smaller.
+//! Turns multiplication by a constant into shifts and adds, where that is smaller, and by a
+//! boolean into a select.
 //!
 //! Needs: no `simplify` after it, which would gather the terms again.
 
@@ -39,15 +40,17 @@ type Recipes = FxHashMap<u64, Option<Vec<Step>>>;
 
 fn expand(exprs: &mut Exprs, id: ExprId, recipes: &mut Recipes) -> Option<ExprId> {
     let Expr::Apply(Op::Mul, operands) = &exprs[id] else { return None };
-    let (value, factor) = (operands[0], exprs.as_const(operands[1])?.clone());
+    let (value, factor) = (operands[0], operands[1]);
+    for (flag, other) in [(value, factor), (factor, value)] {
+        if exprs.range(flag).is_bool() {
+            let zero = exprs.constant(0);
+            return Some(exprs.select(flag, other, zero));
+        }
+    }
+
+    let factor = exprs.as_const(factor)?.clone();
     let zeros = factor.trailing_zeros().filter(|&zeros| zeros <= MAX_SHIFT)?;
     let odd = (factor.abs() >> zeros).to_u64()?;
-
-    if exprs.range(value).is_bool() {
-        let zero = exprs.constant(0);
-        let factor = exprs.constant(factor);
-        return Some(exprs.select(value, factor, zero));
-    }
 
     let shortest = || (0..=ADDERS_FOR_SEVERAL).find_map(|adders| recipe(odd, adders));
     let steps = recipes.entry(odd).or_insert_with(shortest).as_ref()?;
@@ -85,8 +88,9 @@ fn recipe(odd: u64, adders: usize) -> Option<Vec<Step>> {
         let shift = even?.trailing_zeros();
         Some((even? >> shift, Step { shift, op, with_itself: false }))
     });
-    let divisors = (1..odd.ilog2())
-        .flat_map(|shift| [((1 << shift) + 1, shift, Op::Add), ((2 << shift) - 1, shift + 1, Op::Sub)]);
+    let divisors = (1..odd.ilog2()).flat_map(|shift| {
+        [((1 << shift) + 1, shift, Op::Add), ((2 << shift) - 1, shift + 1, Op::Sub)]
+    });
     let by_divisor = divisors
         .filter(|&(divisor, ..)| adders > 0 && odd.is_multiple_of(divisor))
         .map(|(divisor, shift, op)| (odd / divisor, Step { shift, op, with_itself: true }));

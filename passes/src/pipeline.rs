@@ -5,12 +5,16 @@ use kerf_ir::{Diagnostic, Kernel, Program, Target};
 use crate::balance::balance_sums;
 use crate::counters::make_counters;
 use crate::dead_code::remove_dead_code;
+use crate::divide_by_constants::divide_by_constants;
 use crate::forward_memory::forward_memory;
 use crate::hoist::hoist;
 use crate::inline::inline;
 use crate::loops::transform_loops;
 use crate::memory::{lower_addresses, plan_memories, record_dependences};
+use crate::multiply_by_constants::multiply_by_constants;
+use crate::narrow::narrow;
 use crate::promote_arrays::promote_arrays;
+use crate::simplify::simplify;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
 
@@ -30,19 +34,19 @@ pub struct Pass {
     pub run: fn(&mut Program, &mut Context) -> Result<(), Diagnostic>,
 }
 
-const NARROW: Pass =
-    Pass { name: "narrow", run: |program, _| each_kernel(program, crate::narrow::narrow) };
-
 pub const PASSES: &[Pass] = &[
     // Leave only what becomes hardware.
     Pass { name: "strip-checks", run: |program, _| strip_checks(program) },
     Pass { name: "inline", run: |program, _| inline(program) },
+    SIMPLIFY,
     // Transform loops as the directives ask.
     Pass { name: "transform-loops", run: |program, _| transform_loops(program) },
     Pass { name: "unroll", run: |program, _| program.kernels.values_mut().try_for_each(unroll) },
+    SIMPLIFY,
     // Keep in registers what need not be in memory.
     Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },
     Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) },
+    SIMPLIFY,
     DEAD_CODE,
     Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
     // Plan the memories that are left.
@@ -52,13 +56,30 @@ pub const PASSES: &[Pass] = &[
     },
     Pass { name: "record-dependences", run: |program, _| record_dependences(program) },
     Pass { name: "lower-addresses", run: |program, _| each_kernel(program, lower_addresses) },
+    SIMPLIFY,
     Pass { name: "make-counters", run: |program, _| each_kernel(program, make_counters) },
+    Pass {
+        name: "divide-by-constants",
+        run: |program, _| each_kernel(program, divide_by_constants),
+    },
     // Make each pipeline a straight line.
+    SIMPLIFY,
     DEAD_CODE,
     Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },
     // Fit the operators to the target.
+    Pass {
+        name: "multiply-by-constants",
+        run: |program, _| each_kernel(program, multiply_by_constants),
+    },
     NARROW,
 ];
+
+const SIMPLIFY: Pass = Pass {
+    name: "simplify",
+    run: |program, context| each_kernel(program, |kernel| simplify(kernel, context)),
+};
+
+const NARROW: Pass = Pass { name: "narrow", run: |program, _| each_kernel(program, narrow) };
 
 const DEAD_CODE: Pass =
     Pass { name: "dead-code", run: |program, _| each_kernel(program, remove_dead_code) };

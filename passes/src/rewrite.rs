@@ -152,7 +152,12 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Builds a rule's right side, unless it would take an absurd constant or width.
-    fn instantiate(&mut self, exprs: &mut Exprs, term: &Term, bindings: &Bindings) -> Option<ExprId> {
+    fn instantiate(
+        &mut self,
+        exprs: &mut Exprs,
+        term: &Term,
+        bindings: &Bindings,
+    ) -> Option<ExprId> {
         if let Term::Wildcard(slot) = term
             && let Bound::Expr(id) = bindings.get(*slot)
         {

@@ -41,7 +41,11 @@ fn check_cases(rule: &Rule, cases: impl Iterator<Item = Vec<Int>>) -> Result<(),
         match agrees(rule, &values) {
             Some(false) => {
                 let names = rule.wildcards.iter().map(|wildcard| &wildcard.name);
-                return Err(format!("{} is false for {:?}", rule.name, names.zip(values).collect_vec()));
+                return Err(format!(
+                    "{} is false for {:?}",
+                    rule.name,
+                    names.zip(values).collect_vec()
+                ));
             }
             Some(true) => has_applied = true,
             None => {}
@@ -86,7 +90,9 @@ fn check_at_random(rule: &Rule) -> Result<(), String> {
 fn random_value(kind: Kind, earlier: &[Int], random: &mut Gen) -> Int {
     let mut below = |limit: u8| u32::from(u8::arbitrary(random) % limit);
     let (width, small, form, is_negative) = (below(130) + 1, below(4), below(8), below(4) == 0);
-    let bits = Int::from_words(&[(); 3].map(|()| (0..8).fold(0, |word, _| word << 8 | u64::from(u8::arbitrary(random)))));
+    let bits = Int::from_words(
+        &[(); 3].map(|()| (0..8).fold(0, |word, _| word << 8 | u64::from(u8::arbitrary(random)))),
+    );
     let other = random.choose(earlier).cloned().unwrap_or_default();
 
     let magnitude = match (kind, form) {
@@ -104,7 +110,8 @@ fn random_value(kind: Kind, earlier: &[Int], random: &mut Gen) -> Int {
 }
 
 fn z3(script: &str) -> std::io::Result<String> {
-    let mut child = Command::new("z3").arg("-in").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child =
+        Command::new("z3").arg("-in").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     child.stdin.take().expect("it is piped").write_all(script.as_bytes())?;
     Ok(String::from_utf8_lossy(&child.wait_with_output()?.stdout).into_owned())
 }
@@ -140,7 +147,10 @@ fn trying_values_catches_false_rules() {
     let table = Table::parse(FALSE_RULES).unwrap();
     for check in [check_exhaustively, check_at_random] {
         let failures = failures(&table, check);
-        assert_eq!(failures.iter().filter(|why| why.contains("is false")).count(), table.rules.len());
+        assert_eq!(
+            failures.iter().filter(|why| why.contains("is false")).count(),
+            table.rules.len()
+        );
     }
 }
 
@@ -149,7 +159,11 @@ fn trying_values_catches_false_rules() {
 fn the_solver_catches_false_rules() {
     for rule in &Table::parse(FALSE_RULES).unwrap().rules {
         let verdict = prove(rule, &mut z3).unwrap();
-        assert!(matches!(&verdict, Verdict::False(case) if case.contains("(x ")), "{}: {verdict}", rule.name);
+        assert!(
+            matches!(&verdict, Verdict::False(case) if case.contains("(x ")),
+            "{}: {verdict}",
+            rule.name
+        );
     }
 }
 
@@ -189,7 +203,8 @@ fn rewriting_ends_although_rules_chase_each_other() {
 
 #[test]
 fn a_typed_constant_matches_what_fits_and_overflows_what_does_not() {
-    let table = "fits: x + c:i4 => x - fold(-c); too_big: x + c => x - fold(-c) if overflows(c, i4);";
+    let table =
+        "fits: x + c:i4 => x - fold(-c); too_big: x + c => x - fold(-c) if overflows(c, i4);";
     assert_eq!(fired(table, -8), ["fits: x + c:i4 => x - fold(-c)"]);
     assert!(fired(table, 8)[0].starts_with("too_big"));
 }

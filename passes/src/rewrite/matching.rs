@@ -93,7 +93,9 @@ impl Attempt<'_> {
     fn matches_parameter(&mut self, pattern: Option<&Term>, op: Op) -> bool {
         match pattern.zip(parameter_of(op)) {
             None => true,
-            Some((Term::Wildcard(slot), number)) => self.bindings.bind(*slot, Bound::Parameter(number)),
+            Some((Term::Wildcard(slot), number)) => {
+                self.bindings.bind(*slot, Bound::Parameter(number))
+            }
             Some((pattern, number)) => *pattern == Term::literal(number),
         }
     }
@@ -125,7 +127,8 @@ impl Attempt<'_> {
             // Nothing that is known of two sets of values says that they go hand in hand.
             if let (Op::Eq, Term::Apply(wrap, wrapped)) = (op, a)
                 && matches!(wrapped.as_slice(), [value] if value == b)
-                && let Some(Op::Wrap(ty)) = wrap.resolve(|ty| self.bindings.constant(self.exprs, ty))
+                && let Some(Op::Wrap(ty)) =
+                    wrap.resolve(|ty| self.bindings.constant(self.exprs, ty))
             {
                 return ty.holds_all(&self.known(b)?.range).then_some(Known::exactly(Int::ONE));
             }

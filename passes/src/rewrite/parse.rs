@@ -173,7 +173,8 @@ impl<'a> Parser<'a> {
 
     /// A function of one constant.
     fn function(&mut self, name: &str) -> Parsed<Term> {
-        let [argument] = self.arguments()?.try_into().or(Err(format!("`{name}` takes one term")))?;
+        let [argument] =
+            self.arguments()?.try_into().or(Err(format!("`{name}` takes one term")))?;
         let argument = self.constant(argument)?;
         let log2 = Term::Log2(Box::new(argument.clone()));
         let term = match name {

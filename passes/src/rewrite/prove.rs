@@ -94,7 +94,9 @@ fn widths(rule: &Rule) -> &'static [u32] {
     };
     if uses(|operator| matches!(operator.op, Op::Mul | Op::Div | Op::Rem)) {
         &[4, 3]
-    } else if uses(|operator| operator.parameter.is_some() || matches!(operator.op, Op::Shl | Op::Shr)) {
+    } else if uses(|operator| {
+        operator.parameter.is_some() || matches!(operator.op, Op::Shl | Op::Shr)
+    }) {
         &[8, 4]
     } else {
         &[64, 16]

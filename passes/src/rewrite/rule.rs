@@ -162,7 +162,9 @@ pub(super) fn parameter_of(mut op: Op) -> Option<i64> {
 fn width_of(op: &mut Op) -> Option<&mut u32> {
     use Op::*;
     match op {
-        Slice(width) | SetSlice(width) | Concat(width) | Popcount(width) | Reverse(width) => Some(width),
+        Slice(width) | SetSlice(width) | Concat(width) | Popcount(width) | Reverse(width) => {
+            Some(width)
+        }
         LeadingZeros(width) | TrailingZeros(width) | Ramp(width) | Broadcast(width) => Some(width),
         _ => None,
     }

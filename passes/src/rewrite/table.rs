@@ -66,7 +66,12 @@ impl Table {
     }
 
     /// The first rule that applies to an expression that `facts` has worked out.
-    pub(super) fn find(&self, exprs: &Exprs, facts: &Facts, id: ExprId) -> Option<(&Rule, Bindings)> {
+    pub(super) fn find(
+        &self,
+        exprs: &Exprs,
+        facts: &Facts,
+        id: ExprId,
+    ) -> Option<(&Rule, Bindings)> {
         let operator = |id| match &exprs[id] {
             Expr::Apply(op, _) => Some(discriminant(op)),
             _ => None,
@@ -93,9 +98,11 @@ fn commuted(rule: &Rule, pattern: &Term) -> Vec<Term> {
     };
 
     let mut variants = Vec::new();
-    for operands in operands.iter().map(|operand| commuted(rule, operand)).multi_cartesian_product() {
+    for operands in operands.iter().map(|operand| commuted(rule, operand)).multi_cartesian_product()
+    {
         variants.push(Term::Apply(operator.clone(), operands.clone()));
-        if operator.op.is_commutative() && operands[0] != operands[1] && !is_constant(&operands[1]) {
+        if operator.op.is_commutative() && operands[0] != operands[1] && !is_constant(&operands[1])
+        {
             variants.push(Term::Apply(operator.clone(), operands.into_iter().rev().collect()));
         }
     }

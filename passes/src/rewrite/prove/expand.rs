@@ -20,7 +20,8 @@ impl Claim {
         let lane = Term::Wildcard(rule.wildcards.len());
         let mut expander = Expander { width, lane, is_bounded: false };
         let differ = binary(Ne, &expander.expand(&rule.left), &expander.expand(&rule.right));
-        let refutation = rule.premises().map(|term| expander.expand(term)).chain([differ]).collect();
+        let refutation =
+            rule.premises().map(|term| expander.expand(term)).chain([differ]).collect();
 
         let mut wildcards = rule.wildcards.clone();
         wildcards.push(Wildcard { name: "lane".into(), kind: Kind::Any });
@@ -41,7 +42,8 @@ impl Expander {
             Term::Fold(inner) => self.expand(inner),
             Term::Log2(inner) => {
                 let value = self.expand(inner);
-                let doublings = |bit: &Term| binary(Lt, &Term::literal(1), &binary(Shr, &value, bit));
+                let doublings =
+                    |bit: &Term| binary(Lt, &Term::literal(1), &binary(Shr, &value, bit));
                 self.sum_over_bits(&Term::literal(self.width + 2), self.width + 2, doublings)
             }
             Term::Apply(operator, operands) => {

@@ -32,7 +32,9 @@ pub(super) fn encode(claim: &Claim, width: u32) -> String {
 fn is_shift_amount(claim: &Claim, slot: usize) -> bool {
     fn is_summand(term: &Term, slot: usize) -> bool {
         match term {
-            Term::Apply(operator, operands) if matches!(operator.op, Op::Add | Op::Sub | Op::Abs) => {
+            Term::Apply(operator, operands)
+                if matches!(operator.op, Op::Add | Op::Sub | Op::Abs) =>
+            {
                 operands.iter().any(|operand| is_summand(operand, slot))
             }
             _ => *term == Term::Wildcard(slot),
@@ -107,7 +109,8 @@ impl Encoder {
         let result_width = signed_width(&range);
         let width = operands.iter().map(Value::width).fold(result_width, u32::max);
         let operands: Vec<String> = operands.iter().map(|value| value.extended(width)).collect();
-        let body = format!("((_ extract {} 0) {})", result_width - 1, formula(op, &operands, width));
+        let body =
+            format!("((_ extract {} 0) {})", result_width - 1, formula(op, &operands, width));
 
         let fresh = format!("e{}", self.names.len());
         let name = self.names.entry(body).or_insert_with_key(|body| {
