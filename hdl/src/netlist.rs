@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kerf_ir::{Int, Span, Storage, Type};
+use kerf_ir::{Int, Question, Site, Span, Storage, StreamId, Type};
 
 pub use builder::{Builder, Pins};
 pub use cell::{Binary, Cell, Register};
@@ -118,6 +118,8 @@ pub struct Instance {
     pub module: ModuleId,
     /// The net on each of that module's ports, in their order.
     pub connections: Vec<Net>,
+    /// The call that it stands for, if it is a kernel's instance.
+    pub site: Option<Site>,
     pub section: Section,
 }
 
@@ -152,7 +154,7 @@ pub enum ProbeKind {
     /// How many items a FIFO holds.
     Fill { depth: u64 },
     /// Bit 0 is high when a poll takes effect at the coming edge; the bits above are its answer.
-    Poll,
+    Poll { stream: StreamId, lane: u32, question: Question },
 }
 
 impl Netlist {

@@ -6,21 +6,29 @@
 mod compare;
 mod control;
 mod memory;
+mod observed;
 mod pins;
+mod polls;
 mod probes;
+mod profile;
 mod stream;
 #[cfg(test)]
 mod tests;
 
+use kerf_hdl::netlist::Netlist;
 use kerf_ir::interface::{Interface, ParamPorts};
-use kerf_ir::interpret::{Ending, Outputs, Value};
-use kerf_ir::{Diagnostic, Direction, Int, Kernel, KernelId, ParamKind, Program};
+use kerf_ir::interpret::{Answers, Ending, Outputs, Value};
+use kerf_ir::{Diagnostic, Direction, Kernel, KernelId, Param, ParamKind, Program};
 
 pub use compare::compare;
+pub use observed::{Observed, Seen, Stop, Timed};
+pub use profile::{FifoProfile, ProcessProfile, Profile};
 
 use self::control::{Control, Held};
 use self::memory::Memory;
 use self::pins::Pins;
+use self::polls::Polls;
+use self::profile::Profiler;
 use self::stream::{Sink, Source};
 use crate::device::{Device, DeviceError};
 
@@ -36,6 +44,8 @@ pub struct Options {
     /// The chance, below 1, that a stream withholds `valid` or `ready` in a cycle.
     pub stall: f64,
     pub seed: u64,
+    /// Whether to keep a [`Profile`], which takes time in every cycle.
+    pub profile: bool,
 }
 
 #[derive(Debug)]
@@ -47,43 +57,14 @@ pub enum Error {
     Limit(Diagnostic),
 }
 
-/// A value that the hardware put out, and the cycle in which it did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Timed {
-    pub value: Int,
-    pub cycle: u64,
-}
-
-/// What the hardware put out for one parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Seen {
-    Nothing,
-    Scalar(Timed),
-    /// The last write to each element of an array of this shape. Cycle 0 stands for the input.
-    Array(Vec<Option<Timed>>, Vec<u64>),
-    Streams(Vec<Vec<Timed>>),
-}
-
-/// What the hardware did in one call.
-#[derive(Clone, Debug)]
-pub struct Observed {
-    pub params: Vec<Seen>,
-    pub result: Option<Timed>,
-    pub stop: Stop,
-    /// As the port protocol counts them.
-    pub cycles: u64,
-}
-
-/// Why the bench ended a call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Done,
-    /// Nothing that was due is missing, and nothing moves.
-    Quiet,
-    /// A stream put out more than was due.
-    Surplus,
-    /// The limit of cycles was reached, with the hardware in the state that this describes.
-    Limit(Diagnostic),
+/// The hardware under test.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The program after every pass, whose arrays have their layouts.
+    pub program: &'a Program,
+    pub top: KernelId,
+    pub interface: &'a Interface,
+    pub netlist: &'a Netlist,
 }
 
 pub struct Bench {
@@ -93,32 +74,37 @@ pub struct Bench {
     memories: Vec<Memory>,
     sources: Vec<Source>,
     sinks: Vec<Sink>,
+    polls: Polls,
+    profiler: Option<Profiler>,
     stall: f64,
     /// Whether some kernel has no control, and so may write to a stream after `done`.
     runs_freely: bool,
-    /// Whether the last call left the kernel waiting for input.
-    is_starved: bool,
+    /// The present call, or the last one.
+    call: Option<Progress>,
 }
 
-/// When streams have moved in a call.
+/// How far a call has come.
 #[derive(Default)]
-struct Movement {
-    last: u64,
+struct Progress {
+    /// The last cycle in which a stream moved.
+    last_move: u64,
     longest_gap: u64,
+    done: Option<(u64, Held)>,
 }
 
 impl Bench {
-    /// Resets the device. `program` is the one after every pass, whose arrays have their layouts.
+    /// Resets a device that runs the subject's netlist.
     pub fn new(
         device: Box<dyn Device>,
-        program: &Program,
-        top: KernelId,
-        interface: &Interface,
+        subject: Subject,
         options: Options,
     ) -> Result<Bench, Error> {
+        let Subject { program, top, interface, netlist } = subject;
         let kernel = &program.kernels[top];
         let mut bench = Bench {
             kernel: kernel.clone(),
+            polls: Polls::new(device.signals(), netlist),
+            profiler: options.profile.then(|| Profiler::new(device.signals(), netlist)),
             pins: Pins::new(device, interface, options.seed)?,
             control: Control::new(kernel, interface),
             memories: Vec::new(),
@@ -126,7 +112,7 @@ impl Bench {
             sinks: Vec::new(),
             stall: options.stall,
             runs_freely: !program.kernels.values().all(Kernel::has_control),
-            is_starved: false,
+            call: None,
         };
         for (index, ports) in interface.params.iter().enumerate() {
             bench.attach(index, ports);
@@ -139,64 +125,77 @@ impl Bench {
     /// Runs one call for at most `limit` cycles, and compares it with the interpreter's outputs.
     /// Gives the cycles that it took.
     pub fn check(&mut self, inputs: &[Value], wanted: &Outputs, limit: u64) -> Result<u64, Error> {
-        let observed = self.call(inputs, Some(wanted), limit)?;
+        self.begin(inputs, limit)?;
+        let stop = self.run(Some(wanted), limit)?;
+        self.conclude(stop, wanted)
+    }
+
+    /// Hands over a call's inputs, and starts the kernel unless it is waiting for them.
+    pub fn begin(&mut self, inputs: &[Value], limit: u64) -> Result<(), Error> {
+        let resumes = self.call.take().is_some_and(|last| last.done.is_none());
+        let starts = self.control.exists() && !resumes;
+        self.pins.cycle = 0;
+        self.profiler.iter_mut().for_each(Profiler::discard);
+        if starts {
+            self.control.await_idle(&mut self.pins, limit)?;
+        }
+
+        self.sources.iter_mut().for_each(|source| source.supply(inputs));
+        if !resumes {
+            self.control.hold_inputs(&mut self.pins, inputs);
+            self.memories.iter_mut().for_each(|memory| memory.load(&self.kernel, inputs));
+        }
+
+        if starts {
+            self.drive(self.stall)?;
+            self.control.raise_start(&mut self.pins);
+            self.finish_cycle(false)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the call on, at most up to cycle `limit`. `due` tells how much output to wait for.
+    /// Without it, the run stops at `done`, or when the streams have gone quiet.
+    pub fn run(&mut self, due: Option<&Outputs>, limit: u64) -> Result<Stop, Error> {
+        let mut call = self.call.take().unwrap_or_default();
+        let stop = loop {
+            if self.is_overdue(&call, due, limit) {
+                break Stop::Limit(self.describe_limit(limit)?);
+            }
+            self.step(&mut call, due)?;
+            if let Some(stop) = self.reason_to_stop(&call, due)? {
+                break stop;
+            }
+        };
+        self.call = Some(call);
+        Ok(stop)
+    }
+
+    /// Ends a call by comparing it with the interpreter's outputs. Gives the cycles that it took.
+    pub fn conclude(&mut self, stop: Stop, wanted: &Outputs) -> Result<u64, Error> {
+        let observed = self.observed(stop);
         compare(&self.kernel, &observed, wanted)?;
         Ok(observed.cycles)
     }
 
-    /// Runs one call. `due` tells how much output to wait for; without it, a call ends at `done`
-    /// or when the streams have gone quiet.
-    pub fn call(
-        &mut self,
-        inputs: &[Value],
-        due: Option<&Outputs>,
-        limit: u64,
-    ) -> Result<Observed, Error> {
-        self.begin(inputs, limit)?;
+    /// Whether every output stream has given at least as much as is due.
+    pub fn has_received(&self, due: &Outputs) -> bool {
+        self.sinks.iter().all(|sink| sink.has_all(due))
+    }
 
-        let mut movement = Movement::default();
-        let mut done: Option<(u64, Held)> = None;
-        let stop = loop {
-            if self.pins.cycle >= limit {
-                break Stop::Limit(self.describe_limit(limit)?);
-            }
-            self.pins.cycle += 1;
-            let cycle = self.pins.cycle;
+    /// Whether the hardware polls, so that the interpreter can only follow it.
+    pub fn polls(&self) -> bool {
+        self.polls.exist()
+    }
 
-            // Once the hardware has nothing more to do, stalls could only hide surplus output.
-            let complete = due.is_none_or(|due| self.sinks.iter().all(|sink| sink.has_all(due)));
-            let is_draining = due.is_some() && complete && !self.has_input();
-            self.drive(if is_draining { 0.0 } else { self.stall })?;
-            if let Some((_, held)) = &done {
-                self.control.check_idle(&mut self.pins, held)?;
-            } else if let Some(held) = self.control.sample(&mut self.pins)? {
-                self.check_drained()?;
-                done = Some((cycle, held));
-            }
-            if self.finish_cycle(done.is_some())? {
-                movement.record(cycle);
-            }
+    /// What polls have been told since this was last asked.
+    pub fn take_answers(&mut self) -> Answers {
+        self.polls.take()
+    }
 
-            if due.is_some_and(|due| self.sinks.iter().any(|sink| sink.has_surplus(due))) {
-                break Stop::Surplus;
-            }
-            let is_quiet = complete && movement.is_quiet(cycle);
-            let may_starve = due.is_none_or(|due| due.ending == Ending::Starved);
-            match &done {
-                Some(_) if self.runs_freely && !is_quiet => {}
-                Some((at, _)) if cycle >= at + IDLE_CYCLES => break Stop::Done,
-                None if is_quiet
-                    && (may_starve || !self.control.exists())
-                    && self.has_starved()? =>
-                {
-                    break Stop::Quiet;
-                }
-                _ => {}
-            }
-        };
-
-        self.is_starved = done.is_none();
-        Ok(self.observed(stop, done, movement.last))
+    /// How the FIFOs and processes have fared in all calls so far.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profiler.as_ref().map(Profiler::profile)
     }
 
     /// Completes the waveform, if there is one.
@@ -223,26 +222,61 @@ impl Bench {
         }
     }
 
-    /// Hands over the inputs, and starts the kernel unless it is running already.
-    fn begin(&mut self, inputs: &[Value], limit: u64) -> Result<(), Error> {
-        self.pins.cycle = 0;
-        let starts = self.control.exists() && !self.is_starved;
-        if starts {
-            self.control.await_idle(&mut self.pins, limit)?;
+    fn step(&mut self, call: &mut Progress, due: Option<&Outputs>) -> Result<(), Error> {
+        self.pins.cycle += 1;
+        let cycle = self.pins.cycle;
+
+        // Once the hardware has nothing more to do, stalls could only hide surplus output.
+        let is_spent = due.is_some_and(|due| self.has_received(due)) && !self.has_input();
+        self.drive(if is_spent { 0.0 } else { self.stall })?;
+        if let Some((_, held)) = &call.done {
+            self.control.check_idle(&mut self.pins, held)?;
+        } else if let Some(held) = self.control.sample(&mut self.pins)? {
+            self.check_drained()?;
+            call.done = Some((cycle, held));
         }
 
-        self.sources.iter_mut().for_each(|source| source.supply(inputs));
-        if !self.is_starved {
-            self.control.hold_inputs(&mut self.pins, inputs);
-            self.memories.iter_mut().for_each(|memory| memory.load(&self.kernel, inputs));
+        if self.finish_cycle(call.done.is_some())? {
+            call.longest_gap = call.longest_gap.max(cycle - call.last_move);
+            call.last_move = cycle;
         }
-
-        if starts {
-            self.drive(self.stall)?;
-            self.control.raise_start(&mut self.pins);
-            self.finish_cycle(false)?;
+        let ends_here = call.done.as_ref().is_some_and(|&(at, _)| at == cycle);
+        if let Some(profiler) = &mut self.profiler
+            && (ends_here || call.last_move == cycle)
+        {
+            profiler.commit();
         }
         Ok(())
+    }
+
+    /// The cycles spent making sure that a call has ended do not count against its limit.
+    fn is_overdue(&self, call: &Progress, due: Option<&Outputs>, limit: u64) -> bool {
+        let may_have_ended = (call.done.is_some() || self.may_starve(due))
+            && due.is_none_or(|due| self.has_received(due))
+            && call.last_move <= limit;
+        let allowance = if may_have_ended { call.grace() } else { 0 };
+        self.pins.cycle >= limit.saturating_add(allowance)
+    }
+
+    fn reason_to_stop(
+        &mut self,
+        call: &Progress,
+        due: Option<&Outputs>,
+    ) -> Result<Option<Stop>, Error> {
+        // What a kernel that polls owes is known only afterwards.
+        let is_exact = !self.polls();
+        if due.is_some_and(|due| is_exact && self.sinks.iter().any(|sink| sink.has_surplus(due))) {
+            return Ok(Some(Stop::Surplus));
+        }
+
+        let cycle = self.pins.cycle;
+        let is_quiet =
+            cycle - call.last_move >= call.grace() && due.is_none_or(|due| self.has_received(due));
+        if let Some((at, _)) = call.done {
+            let is_over = cycle >= at + IDLE_CYCLES && (is_quiet || !self.runs_freely);
+            return Ok(is_over.then_some(Stop::Done));
+        }
+        Ok((is_quiet && self.may_starve(due) && self.has_starved()?).then_some(Stop::Quiet))
     }
 
     /// Sets the inputs for the coming edge.
@@ -268,6 +302,8 @@ impl Bench {
         for memory in &mut self.memories {
             memory.sample(pins, is_over)?;
         }
+        self.polls.sample(pins)?;
+        self.profiler.iter_mut().try_for_each(|profiler| profiler.sample(pins))?;
         pins.device.tick()?;
         Ok(moved)
     }
@@ -282,6 +318,20 @@ impl Bench {
 
     fn has_input(&self) -> bool {
         self.sources.iter().any(|source| source.remaining() > 0)
+    }
+
+    /// Whether the call may end without `done`.
+    fn may_starve(&self, due: Option<&Outputs>) -> bool {
+        let is_output_in_place = |param: &Param| {
+            param.direction != Direction::In && !matches!(param.kind, ParamKind::Stream(_))
+        };
+        match due {
+            _ if !self.control.exists() => true,
+            Some(due) => due.ending == Ending::Starved,
+            None => {
+                self.kernel.result.is_none() && !self.kernel.params.iter().any(is_output_in_place)
+            }
+        }
     }
 
     /// Whether a quiet kernel has stopped for want of input, and is not just slow.
@@ -300,7 +350,7 @@ impl Bench {
         probes::describe_waits(&mut self.pins, diagnostic)
     }
 
-    fn observed(&mut self, stop: Stop, done: Option<(u64, Held)>, last_move: u64) -> Observed {
+    fn observed(&mut self, stop: Stop) -> Observed {
         let mut params = vec![Seen::Nothing; self.kernel.params.len()];
         for memory in &self.memories {
             if self.kernel.params[memory.param].direction != Direction::In {
@@ -312,22 +362,20 @@ impl Bench {
             params[param] = Seen::Streams(lanes.iter_mut().map(Sink::take).collect());
         }
 
-        let Some((cycles, held)) = done else {
-            return Observed { params, result: None, stop, cycles: last_move };
+        let call = self.call.as_ref().expect("a call has run");
+        let Some((cycles, held)) = &call.done else {
+            return Observed { params, result: None, stop, cycles: call.last_move };
         };
+        let cycles = *cycles;
         let result = self.control.deliver(held, cycles, &mut params);
         Observed { params, result, stop, cycles }
     }
 }
 
-impl Movement {
-    fn record(&mut self, cycle: u64) {
-        self.longest_gap = self.longest_gap.max(cycle - self.last);
-        self.last = cycle;
-    }
-
-    fn is_quiet(&self, cycle: u64) -> bool {
-        cycle - self.last >= GRACE_CYCLES + 2 * self.longest_gap
+impl Progress {
+    /// How long the streams must stand still to count as quiet.
+    fn grace(&self) -> u64 {
+        GRACE_CYCLES + 2 * self.longest_gap
     }
 }
 

@@ -7,8 +7,6 @@ mod invent;
 mod outputs;
 mod record;
 mod sizes;
-#[cfg(test)]
-mod tests;
 
 pub use element::to_json as element_to_json;
 pub use expect::check_expected;

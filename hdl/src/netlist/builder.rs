@@ -7,7 +7,7 @@ mod logic;
 use std::cell::RefCell;
 use std::ops::Index;
 
-use kerf_ir::{Int, Span};
+use kerf_ir::{Int, Site, Span};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -204,6 +204,17 @@ impl Builder {
     }
 
     pub fn instance(&self, name: impl Into<String>, netlist: &Netlist, module: ModuleId) -> Pins {
+        self.instance_at(None, name, netlist, module)
+    }
+
+    /// An instance that stands for a call, by whose site a test bench knows its polls.
+    pub fn instance_at(
+        &self,
+        site: Option<Site>,
+        name: impl Into<String>,
+        netlist: &Netlist,
+        module: ModuleId,
+    ) -> Pins {
         let (name, inner) = (name.into(), &netlist.modules[module]);
         let id = self.module.borrow().instances.next_key();
         let connect = |port: &Port| {
@@ -217,7 +228,13 @@ impl Builder {
         let connections: Vec<Net> = inner.ports.iter().map(connect).collect();
         let names = inner.ports.iter().map(|port| port.name.clone());
         let pins = Pins(names.zip(connections.iter().copied()).collect());
-        self.add_instance(Instance { name, module, connections, section: self.section.get() });
+        self.add_instance(Instance {
+            name,
+            module,
+            connections,
+            site,
+            section: self.section.get(),
+        });
         pins
     }
 

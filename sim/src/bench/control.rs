@@ -123,10 +123,10 @@ impl Control {
     }
 
     /// Puts the scalar outputs among the parameters, and gives the result.
-    pub fn deliver(&self, held: Held, cycle: u64, params: &mut [Seen]) -> Option<Timed> {
+    pub fn deliver(&self, held: &Held, cycle: u64, params: &mut [Seen]) -> Option<Timed> {
         let mut result = None;
-        for (output, bits) in self.outputs.iter().zip(held.0) {
-            let timed = Timed { value: output.ty.wrap(&bits), cycle };
+        for (output, bits) in self.outputs.iter().zip(&held.0) {
+            let timed = Timed { value: output.ty.wrap(bits), cycle };
             match output.param {
                 Some(param) => params[param] = Seen::Scalar(timed),
                 None => result = Some(timed),

@@ -19,8 +19,10 @@ pub(super) struct Pins {
 
 impl Pins {
     pub fn new(device: Box<dyn Device>, interface: &Interface, seed: u64) -> Result<Pins, Error> {
-        let ports =
-            device.signals().iter().filter(|(_, data)| !matches!(data.role, Role::Probe(_)));
+        let ports = device
+            .signals()
+            .iter()
+            .filter(|(_, data)| matches!(data.role, Role::Input | Role::Output));
         let by_name: FxHashMap<_, _> =
             ports.map(|(signal, data)| ((data.name.as_str(), data.width), signal)).collect();
 

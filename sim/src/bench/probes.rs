@@ -1,7 +1,7 @@
-//! What the netlist's probes tell about hardware that has stopped moving.
+//! Where the netlist's probes are, and what they tell about hardware that has stopped moving.
 
 use itertools::Itertools;
-use kerf_hdl::netlist::{Probe, ProbeKind};
+use kerf_hdl::netlist::{Instance, InstanceId, Netlist, Probe, ProbeKind};
 use kerf_ir::{Diagnostic, Int};
 
 use super::Error;
@@ -9,6 +9,17 @@ use super::pins::Pins;
 
 /// The most places that a message shows.
 const PLACES_SHOWN: usize = 12;
+
+/// The instances along a path from the top.
+pub(super) fn instances<'n>(netlist: &'n Netlist, path: &[InstanceId]) -> Vec<&'n Instance> {
+    let mut module = netlist.top();
+    let descend = |&id| {
+        let instance: &Instance = &module.instances[id];
+        module = &netlist.modules[instance.module];
+        instance
+    };
+    path.iter().map(descend).collect()
+}
 
 /// Whether some read waits for an empty stream, if there is any probe to tell.
 pub(super) fn is_waiting_for_input(pins: &mut Pins) -> Result<Option<bool>, Error> {

@@ -1,0 +1,116 @@
+//! How full each FIFO gets, and how each process spends its cycles.
+
+use itertools::Itertools;
+use kerf_hdl::netlist::{Netlist, ProbeKind};
+
+use super::Error;
+use super::pins::Pins;
+use super::probes::instances;
+use crate::device::{Signal, Signals};
+
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub fifos: Vec<FifoProfile>,
+    pub processes: Vec<ProcessProfile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FifoProfile {
+    pub name: String,
+    pub depth: u64,
+    pub peak: u64,
+}
+
+/// A kernel's instance that reads or writes a stream. Its counts are cycles.
+#[derive(Clone, Debug)]
+pub struct ProcessProfile {
+    pub name: String,
+    /// Running, and not waiting.
+    pub working: u64,
+    pub starved: u64,
+    pub blocked: u64,
+}
+
+pub(super) struct Profiler {
+    fills: Vec<Signal>,
+    /// The probes of each process.
+    states: Vec<Vec<(Signal, ProbeKind)>>,
+    /// The counts of each process since the last commit, in the order working, starved, blocked.
+    pending: Vec<[u64; 3]>,
+    profile: Profile,
+}
+
+impl Profile {
+    /// The process that works longest, and so sets the pace of the others.
+    pub fn bottleneck(&self) -> Option<&ProcessProfile> {
+        self.processes.iter().rev().max_by_key(|process| process.working)
+    }
+}
+
+impl Profiler {
+    pub fn new(signals: &Signals, netlist: &Netlist) -> Profiler {
+        let (mut fills, mut states, mut profile) = (Vec::new(), Vec::new(), Profile::default());
+        for (path, probes) in &signals.probes().chunk_by(|&(signal, _)| &signals[signal].path) {
+            let scope = instances(netlist, path).into_iter().map(|instance| &instance.name);
+            let mut own = Vec::new();
+            for (signal, probe) in probes {
+                if let ProbeKind::Fill { depth } = probe.kind {
+                    let name = scope.clone().chain([&probe.text]).join(".");
+                    profile.fifos.push(FifoProfile { name, depth, peak: 0 });
+                    fills.push(signal);
+                } else {
+                    own.push((signal, probe.kind));
+                }
+            }
+            if own.iter().any(|(_, kind)| matches!(kind, ProbeKind::Starved | ProbeKind::Blocked)) {
+                let name = if path.is_empty() {
+                    netlist.top().name.clone()
+                } else {
+                    scope.clone().join(".")
+                };
+                profile.processes.push(ProcessProfile { name, working: 0, starved: 0, blocked: 0 });
+                states.push(own);
+            }
+        }
+        Profiler { fills, pending: vec![[0; 3]; states.len()], states, profile }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn sample(&mut self, pins: &mut Pins) -> Result<(), Error> {
+        for (fifo, &signal) in self.profile.fifos.iter_mut().zip(&self.fills) {
+            fifo.peak = fifo.peak.max(pins.device.get(signal)?.to_u64().unwrap_or(0));
+        }
+        for (probes, [working, starved, blocked]) in self.states.iter().zip(&mut self.pending) {
+            let mut shows = |wanted| -> Result<bool, Error> {
+                let mut of_kind = probes.iter().filter(|&&(_, kind)| kind == wanted);
+                of_kind.try_fold(false, |any, &(signal, _)| Ok(any || pins.device.is_high(signal)?))
+            };
+            if shows(ProbeKind::Blocked)? {
+                *blocked += 1;
+            } else if shows(ProbeKind::Starved)? {
+                *starved += 1;
+            } else if shows(ProbeKind::Running)? {
+                *working += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the cycles sampled so far, now that they are known to be part of a call.
+    pub fn commit(&mut self) {
+        for (process, pending) in self.profile.processes.iter_mut().zip(&mut self.pending) {
+            let [working, starved, blocked] = std::mem::take(pending);
+            process.working += working;
+            process.starved += starved;
+            process.blocked += blocked;
+        }
+    }
+
+    /// Forgets the cycles that were spent making sure that a call had ended.
+    pub fn discard(&mut self) {
+        self.pending.fill([0; 3]);
+    }
+}
