@@ -1,11 +1,27 @@
 //! The interpreter, which gives a program its one meaning. It runs the IR at every stage.
+//!
+//! Each kernel is compiled to flat code, which works on 64-bit words where ranges allow. A process
+//! is a stack of frames that can stop at any stream operation, and one runs until it blocks.
 
+mod agree;
+mod code;
+mod compile;
 mod host;
+mod machine;
+mod memory;
+mod random;
+mod show;
 mod value;
+mod words;
 
+pub use agree::*;
 pub use host::*;
+pub use random::*;
+pub use show::show;
 pub use value::*;
 
+use self::compile::Library;
+use self::machine::Machine;
 use crate::{Diagnostic, KernelId, Program};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,25 +68,29 @@ pub fn run(
 /// A kernel, function or test, with what it keeps from call to call: statics, the contents of
 /// local streams, unread input, and the place where it starved.
 pub struct Instance<'p> {
-    program: &'p Program,
-    kernel: KernelId,
+    machine: Machine<'p>,
 }
 
 impl<'p> Instance<'p> {
-    pub fn new(program: &'p Program, kernel: KernelId, _options: Options) -> Instance<'p> {
-        Instance { program, kernel }
+    pub fn new(program: &'p Program, kernel: KernelId, options: Options) -> Instance<'p> {
+        Instance { machine: Machine::new(Library::new(program, options), kernel) }
+    }
+
+    pub fn reset(&mut self) {
+        self.machine.reset();
     }
 
     /// Makes polls give the answers that the hardware got, after any that are still unused. A
     /// process that runs out of answers waits for more, as if starved.
-    pub fn replay(&mut self, _answers: Answers) {}
+    pub fn replay(&mut self, answers: Answers) {
+ self.machine.replay(answers);
+}
 
     /// Runs one call, given one value for each parameter. After a fault the instance is reset.
     ///
     /// A call that resumes a starved kernel takes the streams among its inputs and ignores the
     /// rest, since inputs are held from start to done.
-    pub fn call(&mut self, _inputs: &[Value], _host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
-        let name = &self.program.kernels[self.kernel].name;
-        Err(Diagnostic::error(format!("running `{name}` is not supported yet")))
+    pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
+        self.machine.call(inputs, host).inspect_err(|_| self.reset())
     }
 }

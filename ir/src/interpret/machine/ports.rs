@@ -1,0 +1,138 @@
+//! One call of the top: its inputs go in, it runs, and its outputs come out.
+
+use std::ops::Range;
+
+use super::calls::check_size;
+use super::{FifoId, FrameId, MAIN, Machine, State, TOP};
+use crate::interpret::memory::Memory;
+use crate::interpret::{Ending, Host, Outputs, Value};
+use crate::*;
+
+impl Machine<'_> {
+    pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
+        let kernel = self.top.kernel;
+        assert_eq!(inputs.len(), kernel.params.len(), "each parameter takes one value");
+        if self.frames.is_empty() {
+            self.build_top()?;
+        }
+        if self.processes[MAIN].state == State::Ended {
+            self.start(inputs)?;
+        }
+        self.supply_streams(inputs);
+
+        self.fuel = self.step_limit();
+        self.run(host)?;
+        self.check_standstill()?;
+
+        let has_ended = self.processes[MAIN].state == State::Ended;
+        Ok(Outputs {
+            params: kernel.params.iter().map(|param| self.take_output(param)).collect(),
+            result: self.result.take(),
+            ending: if has_ended { Ending::Finished } else { Ending::Starved },
+        })
+    }
+
+    /// Whether the top's only outputs are streams, or it never ends anyway.
+    pub(super) fn may_starve(&self) -> bool {
+        let kernel = self.top.kernel;
+        let is_no_other_output = |param: &Param| {
+            param.direction == Direction::In || matches!(param.kind, ParamKind::Stream(_))
+        };
+        let only_streams = kernel.result.is_none() && kernel.params.iter().all(is_no_other_output);
+        kernel.kind == KernelKind::Module && (only_streams || !kernel.has_control())
+    }
+
+    pub(super) fn fifos_of(&self, frame: FrameId, stream: StreamId) -> Range<FifoId> {
+        let frame = &self.frames[frame];
+        let first = frame.streams[stream];
+        first..first + frame.code.kernel.streams[stream].count() as usize
+    }
+
+    fn build_top(&mut self) -> Result<(), Diagnostic> {
+        let kernel = self.top.kernel;
+        self.new_frame(&self.top.clone())?;
+        for param in &kernel.params {
+            match param.kind {
+                ParamKind::Array(array) => {
+                    self.frames[TOP].views[array.index()].memory = self.memories.len();
+                    self.memories.push(Memory::new(kernel.arrays[array].element));
+                }
+                ParamKind::Stream(stream) => self.add_fifos(TOP, stream, Some(param.direction)),
+                ParamKind::Scalar(_) | ParamKind::Size(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, inputs: &[Value]) -> Result<(), Diagnostic> {
+        for (param, input) in self.top.kernel.params.iter().zip(inputs) {
+            self.take_input(param, input)?;
+        }
+        self.frames[TOP].process = Some(MAIN);
+        self.processes[MAIN].stack = vec![(TOP, 0)];
+        self.wake(MAIN);
+        Ok(())
+    }
+
+    fn take_input(&mut self, param: &Param, input: &Value) -> Result<(), Diagnostic> {
+        let is_out = param.direction == Direction::Out;
+        let unsuitable = |text: String| {
+            let message = format!("the data for `{}` does not suit it", param.name);
+            Err(Diagnostic::error(message).label(param.span, text))
+        };
+        match (param.kind, input) {
+            (ParamKind::Stream(_), Value::Streams(_) | Value::Absent) => {}
+            (ParamKind::Scalar(var), _) if is_out => self.frames[TOP].set_var(var, &Int::ZERO),
+            (ParamKind::Scalar(var), Value::Scalar(value)) => self.frames[TOP].set_var(var, value),
+            (ParamKind::Size(var), Value::Scalar(value)) => {
+                check_size(&self.top.kernel.vars[var], value, param.span)?;
+                self.frames[TOP].set_var(var, value);
+            }
+            (ParamKind::Array(array), _) if is_out => self.allocate(TOP, array)?,
+            (ParamKind::Array(array), Value::Array(elements)) => {
+                self.allocate(TOP, array)?;
+                let view = &self.frames[TOP].views[array.index()];
+                if elements.len() != view.count() {
+                    let (needed, given) = (view.count(), elements.len());
+                    return unsuitable(format!("it has {needed} elements, and the data {given}"));
+                }
+                self.memories[view.memory].write(view, elements);
+            }
+            _ => return unsuitable("the data is missing or of another kind".into()),
+        }
+        Ok(())
+    }
+
+    fn supply_streams(&mut self, inputs: &[Value]) {
+        let kernel = self.top.kernel;
+        for (param, input) in kernel.params.iter().zip(inputs) {
+            if let (ParamKind::Stream(stream), Value::Streams(lanes)) = (param.kind, input)
+                && param.direction == Direction::In
+            {
+                let ty = kernel.streams[stream].element;
+                for (fifo, entries) in self.fifos_of(TOP, stream).zip(lanes) {
+                    self.fifos[fifo].entries.extend(entries.iter().map(|entry| ty.wrap(entry)));
+                    self.moved(fifo);
+                }
+            }
+        }
+        self.wake_pollers();
+    }
+
+    fn take_output(&mut self, param: &Param) -> Value {
+        let frame = &self.frames[TOP];
+        match param.kind {
+            _ if param.direction == Direction::In => Value::Absent,
+            ParamKind::Scalar(var) | ParamKind::Size(var) => Value::Scalar(frame.var(var)),
+            ParamKind::Array(array) => {
+                let view = &frame.views[array.index()];
+                Value::Array(self.memories[view.memory].read(view))
+            }
+            ParamKind::Stream(stream) => {
+                let fifos = self.fifos_of(TOP, stream);
+                let entries = |fifo: FifoId| self.fifos[fifo].entries.drain(..).collect();
+                Value::Streams(fifos.map(entries).collect())
+            }
+        }
+    }
+}
