@@ -83,8 +83,8 @@ impl<'p> Instance<'p> {
     /// Makes polls give the answers that the hardware got, after any that are still unused. A
     /// process that runs out of answers waits for more, as if starved.
     pub fn replay(&mut self, answers: Answers) {
- self.machine.replay(answers);
-}
+        self.machine.replay(answers);
+    }
 
     /// Runs one call, given one value for each parameter. After a fault the instance is reset.
     ///

@@ -183,6 +183,11 @@ impl Kernel {
         Site(self.sites - 1)
     }
 
+    /// Keeps [`Kernel::new_site`] from giving a site that came from elsewhere.
+    pub(crate) fn reserve_site(&mut self, site: Site) {
+        self.sites = self.sites.max(site.0.saturating_add(1));
+    }
+
     /// The expression that reads a variable.
     pub fn read(&mut self, var: VarId) -> ExprId {
         self.exprs.intern(Expr::Var(var), self.vars[var].range.clone())

@@ -22,8 +22,10 @@ mod op;
 mod sources;
 mod stmt;
 mod target;
+pub mod text;
 pub mod traverse;
 mod types;
+mod verify;
 
 pub use array::*;
 pub use data_type::*;
@@ -39,5 +41,6 @@ pub use sources::*;
 pub use stmt::*;
 pub use target::*;
 pub use types::*;
+pub use verify::{Malformed, verify};
 
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};

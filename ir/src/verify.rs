@@ -144,7 +144,9 @@ impl<'p> Verifier<'p> {
                 require!(!node.step.is_zero(), "loop `{}` has a step of zero", node.info.name);
                 return self.any_loop(&node.info, &node.body, Some(node.index), None);
             }
-            StmtKind::Loop(node) => self.any_loop(&node.info, &node.body, None, Some(node.until))?,
+            StmtKind::Loop(node) => {
+                self.any_loop(&node.info, &node.body, None, Some(node.until))?
+            }
             StmtKind::Assign(node) => self.assigned(node.var)?,
             StmtKind::Allocate(node) => self.allocate(node.array)?,
             StmtKind::Load(node) => self.load(node)?,
@@ -303,7 +305,12 @@ impl<'p> Verifier<'p> {
         Ok(())
     }
 
-    fn argument_suits(&self, argument: &Argument, param: &Param, callee: &Kernel) -> Result<bool, String> {
+    fn argument_suits(
+        &self,
+        argument: &Argument,
+        param: &Param,
+        callee: &Kernel,
+    ) -> Result<bool, String> {
         let writes = param.direction != Direction::In;
         Ok(match (argument, param.kind) {
             (Argument::Value(_), ParamKind::Scalar(_) | ParamKind::Size(_)) => !writes,
@@ -350,3 +357,6 @@ impl fmt::Display for Malformed {
 }
 
 impl std::error::Error for Malformed {}
+
+#[cfg(test)]
+mod tests;

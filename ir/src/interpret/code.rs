@@ -84,39 +84,100 @@ pub enum Instr {
     /// Fills that many high bits with copies of the bit below them.
     SignExtend(Reg, Reg, u32),
     /// `outer * size + index`, or -1 if an index is out of range.
-    Fold { result: Reg, outer: Reg, index: Reg, size: Reg },
+    Fold {
+        result: Reg,
+        outer: Reg,
+        index: Reg,
+        size: Reg,
+    },
     /// These two see an array as a matrix, and leave anything unusual to their action.
-    Load { result: Reg, array: ArrayId, row: Reg, column: Reg, action: u32 },
-    Store { value: Reg, array: ArrayId, row: Reg, column: Reg, action: u32 },
+    Load {
+        result: Reg,
+        array: ArrayId,
+        row: Reg,
+        column: Reg,
+        action: u32,
+    },
+    Store {
+        value: Reg,
+        array: ArrayId,
+        row: Reg,
+        column: Reg,
+        action: u32,
+    },
     Jump(Pc),
     JumpIfZero(Reg, Pc),
     JumpUnlessZero(Reg, Pc),
     /// Notes the steps that are left, as a loop begins.
     Enter(Reg),
     /// Ends an iteration that took `steps`, and goes back unless the index reaches its end.
-    Next { index: Reg, step: Reg, end: Reg, body: Pc, steps: u32 },
+    Next {
+        index: Reg,
+        step: Reg,
+        end: Reg,
+        body: Pc,
+        steps: u32,
+    },
     /// The same for a loop that a condition ends.
-    Repeat { until: Reg, body: Pc, steps: u32 },
+    Repeat {
+        until: Reg,
+        body: Pc,
+        steps: u32,
+    },
     Act(u32),
 }
 
 pub enum Action<'p> {
-    Apply { op: Op, result: Slot, operands: SmallVec<[Slot; 3]> },
+    Apply {
+        op: Op,
+        result: Slot,
+        operands: SmallVec<[Slot; 3]>,
+    },
     /// Copies a value; a word takes its low bits.
-    Copy { result: Slot, value: Slot },
+    Copy {
+        result: Slot,
+        value: Slot,
+    },
     /// Gives a variable an arbitrary value.
     Junk(VarId),
     CheckRange(VarId),
     /// Fails if an `independent` promise is broken between this and `Unwatch`.
-    Watch { array: ArrayId, info: &'p LoopInfo, promise: Span },
-    NextIteration { array: ArrayId, label: Label },
-    Unwatch { array: ArrayId, label: Label },
+    Watch {
+        array: ArrayId,
+        info: &'p LoopInfo,
+        promise: Span,
+    },
+    NextIteration {
+        array: ArrayId,
+        label: Label,
+    },
+    Unwatch {
+        array: ArrayId,
+        label: Label,
+    },
     Allocate(ArrayId),
-    Load { var: VarId, element: Element },
-    Store { element: Element, value: Slot },
-    Read { var: VarId, lane: LaneCode, peek: bool },
-    Write { lane: LaneCode, value: Slot },
-    Poll { var: VarId, lane: LaneCode, question: Question },
+    Load {
+        var: VarId,
+        element: Element,
+    },
+    Store {
+        element: Element,
+        value: Slot,
+    },
+    Read {
+        var: VarId,
+        lane: LaneCode,
+        peek: bool,
+    },
+    Write {
+        lane: LaneCode,
+        value: Slot,
+    },
+    Poll {
+        var: VarId,
+        lane: LaneCode,
+        question: Question,
+    },
     Call(CallCode<'p>),
     Return(Option<Slot>),
     /// Starts a task, unless it is running.

@@ -66,7 +66,16 @@ impl<'l, 'p> Compiler<'l, 'p> {
             has_state: false,
         };
         let (values, open_loops, restarts) = Default::default();
-        Compiler { library, kernel, code, span: kernel.span, values, open_loops, steps: 0, restarts }
+        Compiler {
+            library,
+            kernel,
+            code,
+            span: kernel.span,
+            values,
+            open_loops,
+            steps: 0,
+            restarts,
+        }
     }
 
     fn compile(mut self) -> Code<'p> {
@@ -381,7 +390,9 @@ impl<'l, 'p> Compiler<'l, 'p> {
     fn land(&mut self, jump: Pc) {
         let here = self.here();
         match &mut self.code.instrs[jump as usize] {
-            Instr::Jump(target) | Instr::JumpIfZero(_, target) | Instr::JumpUnlessZero(_, target) => {
+            Instr::Jump(target)
+            | Instr::JumpIfZero(_, target)
+            | Instr::JumpUnlessZero(_, target) => {
                 *target = here;
             }
             other => unreachable!("{other:?} is not a jump"),

@@ -173,7 +173,12 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn act(&mut self, at: At, action: &Action<'p>, host: &mut dyn Host) -> Result<Flow, Diagnostic> {
+    fn act(
+        &mut self,
+        at: At,
+        action: &Action<'p>,
+        host: &mut dyn Host,
+    ) -> Result<Flow, Diagnostic> {
         let frame = &mut self.frames[at.frame];
         match action {
             Action::Apply { op, result, operands } => frame.apply(*op, *result, operands),

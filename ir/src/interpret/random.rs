@@ -29,7 +29,8 @@ impl Random {
         let offset = match count.to_u64() {
             Some(count) => Int::from(self.below(count)),
             None => {
-                let words: Vec<u64> = (0..count.bit_length() / 64 + 2).map(|_| self.word()).collect();
+                let words: Vec<u64> =
+                    (0..count.bit_length() / 64 + 2).map(|_| self.word()).collect();
                 Int::from_words(&words) % count
             }
         };

@@ -47,7 +47,9 @@ fn check_param(kernel: &Kernel, param: &Param) -> Check {
         }
         ParamKind::Array(array) => {
             let array = kernel.arrays.get(array).filter(|array| array.kind == ArrayKind::Param);
-            let Some(array) = array else { return Err(format!("`{name}` has no array of its own")) };
+            let Some(array) = array else {
+                return Err(format!("`{name}` has no array of its own"));
+            };
             let is_input = |var| {
                 let mut kinds = kernel.params.iter().map(|param| param.kind);
                 kinds.any(|kind| kind == ParamKind::Size(var) || kind == ParamKind::Scalar(var))

@@ -33,7 +33,9 @@ impl<'p> Compiler<'_, 'p> {
         let mut writers: FxHashMap<Shared, usize> = FxHashMap::default();
         let mut awaited = Vec::new();
         for stmt in &node.body {
-            let StmtKind::Call(call) = &stmt.kind else { unreachable!("dataflow holds only calls") };
+            let StmtKind::Call(call) = &stmt.kind else {
+                unreachable!("dataflow holds only calls")
+            };
             if self.starts_at_once(call) {
                 continue;
             }
@@ -171,7 +173,12 @@ impl<'p> Compiler<'_, 'p> {
         if let Some(var) = node.result {
             self.bind(var);
         }
-        self.act(Action::Call(CallCode { callee, site: node.site, arguments, result: node.result }));
+        self.act(Action::Call(CallCode {
+            callee,
+            site: node.site,
+            arguments,
+            result: node.result,
+        }));
         self.values.forget_mutable();
     }
 

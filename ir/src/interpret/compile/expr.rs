@@ -241,7 +241,8 @@ impl Compiler<'_, '_> {
             a = self.with_constant(Instr::Xor, a, i64::MIN);
             b = self.with_constant(Instr::Xor, b, i64::MIN);
         }
-        let shr = if self.fits(ids[0], SIGNED_WORD) { Instr::ShrSigned } else { Instr::ShrUnsigned };
+        let shr =
+            if self.fits(ids[0], SIGNED_WORD) { Instr::ShrSigned } else { Instr::ShrUnsigned };
 
         let result = self.new_reg();
         let instr = match op {
@@ -276,7 +277,8 @@ impl Compiler<'_, '_> {
             Op::SetSlice(width) => {
                 // Inverts those bits of the field in which the old and the new value differ.
                 let ones = self.constant(mask(width));
-                let (field, new) = (self.binary(Instr::Shl, ones, b), self.binary(Instr::Shl, c, b));
+                let (field, new) =
+                    (self.binary(Instr::Shl, ones, b), self.binary(Instr::Shl, c, b));
                 let difference = self.binary(Instr::Xor, a, new);
                 Instr::Xor(result, a, self.binary(Instr::And, difference, field))
             }

@@ -41,7 +41,12 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    pub(super) fn store(&mut self, at: At, element: &Element, value: Slot) -> Result<(), Diagnostic> {
+    pub(super) fn store(
+        &mut self,
+        at: At,
+        element: &Element,
+        value: Slot,
+    ) -> Result<(), Diagnostic> {
         let position = self.position(at, element, &[]);
         let position = position.ok_or_else(|| self.out_of_range(at, element, &[]))?;
         let frame = &self.frames[at.frame];

@@ -107,7 +107,9 @@ impl<'p> Machine<'p> {
             State::Ready | State::Resting | State::Ended => return Link::Harmless,
             State::Awaiting(other) => return Link::To(other),
             State::Polling(_) => return self.link_to_input(id),
-            State::Reading(fifo) if self.fifos[fifo].port.is_some() => return self.link_to_input(id),
+            State::Reading(fifo) if self.fifos[fifo].port.is_some() => {
+                return self.link_to_input(id);
+            }
             State::Reading(fifo) => (fifo, true),
             State::Writing(fifo) => (fifo, false),
         };

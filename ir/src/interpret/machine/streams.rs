@@ -82,7 +82,12 @@ impl Machine<'_> {
         Ok(Flow::Advance)
     }
 
-    pub(super) fn write(&mut self, at: At, lane: LaneCode, value: Slot) -> Result<Flow, Diagnostic> {
+    pub(super) fn write(
+        &mut self,
+        at: At,
+        lane: LaneCode,
+        value: Slot,
+    ) -> Result<Flow, Diagnostic> {
         let id = self.fifo(at, lane, 1)?;
         let fifo = &mut self.fifos[id];
         if !fifo.has_room() {
@@ -150,12 +155,24 @@ impl Machine<'_> {
         (*count <= PATIENCE).then_some(false)
     }
 
-    fn replayed(&mut self, at: At, lane: LaneCode, fifo: FifoId, question: Question) -> Option<bool> {
+    fn replayed(
+        &mut self,
+        at: At,
+        lane: LaneCode,
+        fifo: FifoId,
+        question: Question,
+    ) -> Option<bool> {
         let key = self.poll_key(at.frame, lane.stream, fifo, question);
         self.answers.as_mut()?.get_mut(&key)?.pop_front()
     }
 
-    fn poll_key(&self, frame: FrameId, stream: StreamId, fifo: FifoId, question: Question) -> PollKey {
+    fn poll_key(
+        &self,
+        frame: FrameId,
+        stream: StreamId,
+        fifo: FifoId,
+        question: Question,
+    ) -> PollKey {
         let callers = std::iter::successors(Some(&self.frames[frame]), |frame| {
             frame.caller.map(|(caller, _)| &self.frames[caller])
         });

@@ -1,0 +1,353 @@
+//! Directives, layouts, data types and facts about loops, to and from the terms that follow `@`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::names::{meaning_of, type_named, word_for};
+use crate::*;
+
+#[derive(Clone, Debug)]
+pub enum Term {
+    Number(Int),
+    Text(String),
+    /// A word, and what follows it in parentheses.
+    Form(String, Vec<Term>),
+}
+
+/// Builds a form from a word and anything that converts to terms.
+macro_rules! form {
+    ($word:expr $(, $argument:expr)*) => {
+        Term::Form($word.to_string(), vec![$(Term::from($argument)),*])
+    };
+}
+pub(super) use form;
+
+const STORAGES: &[(&str, Storage)] = &[
+    ("regs", Storage::Registers),
+    ("lutram", Storage::LutRam),
+    ("bram", Storage::BlockRam),
+    ("uram", Storage::UltraRam),
+];
+
+const SIDE_CHANNELS: &[(&str, SideChannel)] = &[
+    ("last", SideChannel::Last),
+    ("keep", SideChannel::Keep),
+    ("user", SideChannel::User),
+    ("dest", SideChannel::Dest),
+    ("id", SideChannel::Id),
+];
+
+const DEPENDENCES: &[(&str, DependenceKind)] = &[
+    ("raw", DependenceKind::ReadAfterWrite),
+    ("war", DependenceKind::WriteAfterRead),
+    ("waw", DependenceKind::WriteAfterWrite),
+];
+
+pub fn of_kernel(kernel: &Kernel) -> Vec<Term> {
+    let directives = kernel.directives.iter().map(|directive| match &directive.value {
+        KernelDirective::ControlNone => form!("control_none"),
+        KernelDirective::LimitMultipliers(count) => form!("limit_multipliers", *count),
+        KernelDirective::LimitInstances { kernel, count } => form!("limit", kernel, *count),
+    });
+    let external = kernel.external.iter().map(|external| {
+        let word = if external.is_function { "extern_fn" } else { "extern_kernel" };
+        let parameters = external.parameters.iter().map(|(name, value)| form!("set", name, value));
+        let file = external.file.to_string_lossy().into_owned();
+        form!(word, &file, &external.module, list("parameters", parameters)).with(external.latency)
+    });
+    directives.chain(external).collect()
+}
+
+pub fn add_to_kernel(kernel: &mut Kernel, term: &Term) -> Option<()> {
+    let directive = match term.parts()? {
+        ("control_none", []) => KernelDirective::ControlNone,
+        ("limit_multipliers", [count]) => KernelDirective::LimitMultipliers(count.number()?),
+        ("limit", [name, count]) => {
+            KernelDirective::LimitInstances { kernel: name.text()?, count: count.number()? }
+        }
+        (word @ ("extern_fn" | "extern_kernel"), [file, module, parameters, latency @ ..]) => {
+            kernel.external = Some(External {
+                file: file.text()?.into(),
+                module: module.text()?,
+                is_function: word == "extern_fn",
+                latency: optional(latency, Term::number)?,
+                parameters: each(parameters.parts()?.1, Term::named_number)?,
+                span: Span::default(),
+            });
+            return Some(());
+        }
+        _ => return None,
+    };
+    kernel.directives.push(unplaced(directive));
+    Some(())
+}
+
+pub fn of_array(array: &Array) -> Vec<Term> {
+    let directives = array.directives.iter().map(|directive| match directive.value {
+        ArrayDirective::Partition { dim, split } => form!("partition", dim as u64, split),
+        ArrayDirective::Ports(ports) => form!("ports", ports),
+        ArrayDirective::Latency(cycles) => form!("latency", cycles),
+        ArrayDirective::Storage(storage) => form!("storage", storage),
+        ArrayDirective::Reuse => form!("reuse"),
+        ArrayDirective::Reset => form!("reset"),
+    });
+    let Layout { ref splits, ports, latency, storage } = array.layout;
+    let splits = list("splits", splits.iter().copied());
+    let layout = form!("layout", splits, ports, latency).with(storage);
+    directives.chain((array.layout != Layout::default()).then_some(layout)).collect()
+}
+
+pub fn add_to_array(array: &mut Array, term: &Term) -> Option<()> {
+    let storage = |term: &Term| term.among(STORAGES);
+    let directive = match term.parts()? {
+        ("partition", [dim, split]) => {
+            ArrayDirective::Partition { dim: dim.number()?, split: split.split()? }
+        }
+        ("ports", [ports]) => ArrayDirective::Ports(ports.ports()?),
+        ("latency", [cycles]) => ArrayDirective::Latency(cycles.number()?),
+        ("storage", [kind]) => ArrayDirective::Storage(storage(kind)?),
+        ("reuse", []) => ArrayDirective::Reuse,
+        ("reset", []) => ArrayDirective::Reset,
+        ("layout", [splits, ports, latency, kind @ ..]) => {
+            array.layout = Layout {
+                splits: each(splits.parts()?.1, Term::split)?,
+                ports: ports.ports()?,
+                latency: latency.number()?,
+                storage: optional(kind, storage)?,
+            };
+            return Some(());
+        }
+        _ => return None,
+    };
+    array.directives.push(unplaced(directive));
+    Some(())
+}
+
+pub fn of_loop(info: &LoopInfo, mut array_name: impl FnMut(ArrayId) -> String) -> Vec<Term> {
+    let directives = info.directives.iter().map(|directive| match &directive.value {
+        LoopDirective::Pipeline { ii } => form!("pipeline").with(*ii),
+        LoopDirective::PipelineOff => form!("pipeline_off"),
+        LoopDirective::Unroll(factor) => form!("unroll").with(*factor),
+        LoopDirective::Vectorize(lanes) => form!("vectorize", *lanes),
+        LoopDirective::Split(size) => form!("split", *size),
+        LoopDirective::Tile(sizes) => {
+            list("tile", sizes.iter().map(|(name, size)| form!("by", name, *size)))
+        }
+        LoopDirective::Reorder(names) => list("reorder", names),
+        LoopDirective::Fuse => form!("fuse"),
+        LoopDirective::FlattenOff => form!("flatten_off"),
+        LoopDirective::Interleave(count) => form!("interleave", *count),
+        LoopDirective::Independent(array) => form!("independent", form!(array_name(*array))),
+        LoopDirective::Trips { min, max } => form!("trips", *min, *max),
+    });
+
+    let mut terms: Vec<Term> = directives.collect();
+    terms.extend(info.alias.iter().map(|alias| form!("alias", alias)));
+    terms.extend(info.trips.map(|trips| form!("runs", trips.min, trips.max)));
+    terms.extend(info.flattened.iter().map(|outer| form!("flattened", &outer.value)));
+    terms.extend(info.dependences.iter().map(|dependences| {
+        let dependences = dependences.iter().map(|dependence| {
+            let Dependence { array, kind, distance, depends_on_data } = *dependence;
+            form!(word_for(DEPENDENCES, kind), form!(array_name(array)), distance)
+                .with(depends_on_data.then(|| form!("on_data")))
+        });
+        list("dependences", dependences)
+    }));
+    terms
+}
+
+pub fn add_to_loop(
+    info: &mut LoopInfo,
+    term: &Term,
+    mut array_named: impl FnMut(&str) -> ArrayId,
+) -> Option<()> {
+    let mut dependence = |term: &Term| {
+        let (kind, [array, distance, on_data @ ..]) = term.parts()? else { return None };
+        Some(Dependence {
+            array: array_named(array.parts()?.0),
+            kind: meaning_of(DEPENDENCES, kind)?,
+            distance: distance.number()?,
+            depends_on_data: !on_data.is_empty(),
+        })
+    };
+    match term.parts()? {
+        ("alias", [alias]) => info.alias = Some(alias.text()?),
+        ("runs", [min, max]) => info.trips = Some(Trips { min: min.number()?, max: max.number()? }),
+        ("flattened", [outer]) => info.flattened.push(unplaced(outer.text()?)),
+        ("dependences", all) => info.dependences = Some(each(all, &mut dependence)?),
+        ("independent", [array]) => {
+            info.directives
+                .push(unplaced(LoopDirective::Independent(array_named(array.parts()?.0))));
+        }
+        _ => info.directives.push(unplaced(term.loop_directive()?)),
+    }
+    Some(())
+}
+
+impl Term {
+    pub fn parts(&self) -> Option<(&str, &[Term])> {
+        let Term::Form(word, arguments) = self else { return None };
+        Some((word, arguments))
+    }
+
+    pub fn number<T: TryFrom<u64>>(&self) -> Option<T> {
+        let Term::Number(value) = self else { return None };
+        value.to_u64()?.try_into().ok()
+    }
+
+    pub fn data_type(&self) -> Option<DataType> {
+        Some(match self.parts()? {
+            ("array", [element, length]) => {
+                DataType::Array(Box::new(element.data_type()?), length.number()?)
+            }
+            ("struct", [name, fields @ ..]) => {
+                let (name, fields) = (name.text()?, each(fields, Term::field)?);
+                DataType::Struct(Arc::new(StructType { name, fields }))
+            }
+            ("enum", [name, ty, members @ ..]) => {
+                let (name, ty) = (name.text()?, ty.data_type()?.ty());
+                let members = each(members, Term::named_number)?;
+                DataType::Enum(Arc::new(EnumType { name, ty, members }))
+            }
+            (name, []) => DataType::Int(type_named(name)?),
+            _ => return None,
+        })
+    }
+
+    fn field(&self) -> Option<Field> {
+        let ("field", [name, ty, offset, align, channel @ ..]) = self.parts()? else { return None };
+        Some(Field {
+            name: name.text()?,
+            ty: ty.data_type()?,
+            offset: offset.number()?,
+            align: align.number()?,
+            side_channel: optional(channel, |channel| channel.among(SIDE_CHANNELS))?,
+        })
+    }
+
+    fn loop_directive(&self) -> Option<LoopDirective> {
+        let tile = |term: &Term| {
+            let (name, size) = term.named_number()?;
+            Some((name, size.to_u32()?))
+        };
+        Some(match self.parts()? {
+            ("pipeline", ii) => LoopDirective::Pipeline { ii: optional(ii, Term::number)? },
+            ("pipeline_off", []) => LoopDirective::PipelineOff,
+            ("unroll", factor) => LoopDirective::Unroll(optional(factor, Term::number)?),
+            ("vectorize", [lanes]) => LoopDirective::Vectorize(lanes.number()?),
+            ("split", [size]) => LoopDirective::Split(size.number()?),
+            ("tile", sizes) => LoopDirective::Tile(each(sizes, tile)?),
+            ("reorder", names) => LoopDirective::Reorder(each(names, Term::text)?),
+            ("fuse", []) => LoopDirective::Fuse,
+            ("flatten_off", []) => LoopDirective::FlattenOff,
+            ("interleave", [count]) => LoopDirective::Interleave(count.number()?),
+            ("trips", [min, max]) => {
+                LoopDirective::Trips { min: min.number()?, max: max.number()? }
+            }
+            _ => return None,
+        })
+    }
+
+    fn split(&self) -> Option<Split> {
+        match self.parts()? {
+            ("cyclic", [banks]) => banks.number().map(Split::Cyclic),
+            ("block", [banks]) => banks.number().map(Split::Block),
+            _ => None,
+        }
+    }
+
+    fn ports(&self) -> Option<Ports> {
+        match self.parts()? {
+            ("read", [count]) => count.number().map(Ports::Read),
+            ("rw", [count]) => count.number().map(Ports::ReadWrite),
+            _ => None,
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        let Term::Text(text) = self else { return None };
+        Some(text.clone())
+    }
+
+    fn named_number(&self) -> Option<(String, Int)> {
+        let (_, [name, Term::Number(value)]) = self.parts()? else { return None };
+        Some((name.text()?, value.clone()))
+    }
+
+    fn among<T: Copy>(&self, table: &[(&str, T)]) -> Option<T> {
+        meaning_of(table, self.parts()?.0)
+    }
+
+    /// A form with more arguments.
+    fn with<T: Into<Term>>(mut self, more: impl IntoIterator<Item = T>) -> Term {
+        if let Term::Form(_, arguments) = &mut self {
+            arguments.extend(more.into_iter().map(Into::into));
+        }
+        self
+    }
+}
+
+fn list<T: Into<Term>>(word: &str, arguments: impl IntoIterator<Item = T>) -> Term {
+    form!(word).with(arguments)
+}
+
+fn each<T>(terms: &[Term], read: impl FnMut(&Term) -> Option<T>) -> Option<Vec<T>> {
+    terms.iter().map(read).collect()
+}
+
+/// Reads a last argument that may be left out.
+fn optional<T>(terms: &[Term], read: impl FnMut(&Term) -> Option<T>) -> Option<Option<T>> {
+    each(terms, read)?.into_iter().at_most_one().ok()
+}
+
+fn unplaced<T>(value: T) -> Spanned<T> {
+    Spanned { value, span: Span::default() }
+}
+
+macro_rules! conversions {
+    ($($from:ty: $value:ident => $term:expr,)*) => {$(
+        impl From<$from> for Term {
+            fn from($value: $from) -> Term {
+                $term
+            }
+        }
+    )*};
+}
+
+conversions! {
+    u32: value => Term::Number(value.into()),
+    u64: value => Term::Number(value.into()),
+    &Int: value => Term::Number(value.clone()),
+    &String: text => Term::Text(text.clone()),
+    Storage: storage => form!(word_for(STORAGES, storage)),
+    Split: split => match split {
+        Split::Cyclic(banks) => form!("cyclic", banks),
+        Split::Block(banks) => form!("block", banks),
+    },
+    Ports: ports => match ports {
+        Ports::Read(count) => form!("read", count),
+        Ports::ReadWrite(count) => form!("rw", count),
+    },
+    &Field: field => form!("field", &field.name, &field.ty, field.offset, field.align)
+        .with(field.side_channel.map(|channel| form!(word_for(SIDE_CHANNELS, channel)))),
+    &DataType: data => match data {
+        DataType::Int(ty) => form!(ty),
+        DataType::Array(element, length) => form!("array", &**element, *length),
+        DataType::Struct(layout) => form!("struct", &layout.name).with(&layout.fields),
+        DataType::Enum(layout) => form!("enum", &layout.name, form!(layout.ty))
+            .with(layout.members.iter().map(|(name, code)| form!("member", name, code))),
+    },
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Term::Number(value) => write!(f, "{value}"),
+            Term::Text(text) => write!(f, "{text:?}"),
+            Term::Form(word, arguments) if arguments.is_empty() => f.write_str(word),
+            Term::Form(word, arguments) => write!(f, "{word}({})", arguments.iter().format(", ")),
+        }
+    }
+}
