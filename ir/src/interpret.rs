@@ -11,6 +11,8 @@ mod machine;
 mod memory;
 mod random;
 mod show;
+#[cfg(test)]
+mod tests;
 mod value;
 mod words;
 
@@ -69,11 +71,12 @@ pub fn run(
 /// local streams, unread input, and the place where it starved.
 pub struct Instance<'p> {
     machine: Machine<'p>,
+    steps: u64,
 }
 
 impl<'p> Instance<'p> {
     pub fn new(program: &'p Program, kernel: KernelId, options: Options) -> Instance<'p> {
-        Instance { machine: Machine::new(Library::new(program, options), kernel) }
+        Instance { machine: Machine::new(Library::new(program, options), kernel), steps: 0 }
     }
 
     pub fn reset(&mut self) {
@@ -91,6 +94,13 @@ impl<'p> Instance<'p> {
     /// A call that resumes a starved kernel takes the streams among its inputs and ignores the
     /// rest, since inputs are held from start to done.
     pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
-        self.machine.call(inputs, host).inspect_err(|_| self.reset())
+        let outcome = self.machine.call(inputs, host);
+        self.steps = self.machine.steps();
+        outcome.inspect_err(|_| self.reset())
+    }
+
+    /// The steps that the last call took, up to its end or its fault.
+    pub fn steps(&self) -> u64 {
+        self.steps
     }
 }

@@ -228,6 +228,10 @@ impl<'p> Machine<'p> {
         }
     }
 
+    pub fn steps(&self) -> u64 {
+        self.step_limit().abs_diff(self.fuel)
+    }
+
     fn step_limit(&self) -> i64 {
         self.library.options.step_limit.try_into().unwrap_or(i64::MAX)
     }

@@ -12,6 +12,7 @@ impl Machine<'_> {
     pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
         let kernel = self.top.kernel;
         assert_eq!(inputs.len(), kernel.params.len(), "each parameter takes one value");
+        self.fuel = self.step_limit();
         if self.frames.is_empty() {
             self.build_top()?;
         }
@@ -20,7 +21,6 @@ impl Machine<'_> {
         }
         self.supply_streams(inputs);
 
-        self.fuel = self.step_limit();
         self.run(host)?;
         self.check_standstill()?;
 

@@ -96,7 +96,10 @@ impl Machine<'_> {
         }
 
         fifo.entries.push_back(self.frames[at.frame].get(value));
-        self.moved(id);
+        // No process can see what goes out of the top, so it is no news to one that polls.
+        if fifo.port.is_none() {
+            self.moved(id);
+        }
         Ok(Flow::Advance)
     }
 
