@@ -141,7 +141,7 @@ impl Queue<'_> {
     /// A RAM that is written in a circle, and the address of its oldest item.
     fn ring(&self, latency: u32, storage: Option<Storage>) -> (Ram, Net) {
         let Queue { b, depth, fifo, push, pop, .. } = *self;
-        let (name, width) = (self.part("items"), b.width(fifo.data));
+        let (name, width) = (self.part("ring"), b.width(fifo.data));
         let ram =
             Ram::new(b, RamSpec { name, width, depth, latency, storage, ..RamSpec::default() });
         ram.write(b, push, self.pointer("tail", push), fifo.data);

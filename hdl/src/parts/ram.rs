@@ -101,6 +101,9 @@ impl Ram {
 
     /// Returns the address that reaches the memory.
     fn add_write(&self, b: &Builder, enable: Net, address: Net, data: Net) -> Net {
+        // Until reset has acted, `enable` may be junk, which must not spoil the first contents.
+        let is_preloaded = self.spec.contents.is_some() && !self.spec.reset;
+        let enable = if is_preloaded { b.and_not(enable, b.reset()) } else { enable };
         match (&self.words, &self.sweep) {
             (Words::Memory(memory), Some(sweep)) if b.write_count(*memory) == 0 => {
                 let address = b.resize(address, b.width(sweep.address));

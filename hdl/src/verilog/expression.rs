@@ -141,12 +141,16 @@ impl<'a> Expressions<'a> {
 
     fn sign_extension(&mut self, a: Net, width: u32) -> String {
         let sign = self.slice(a, self.module[a].width - 1, 1);
-        let missing = width - self.module[a].width;
+        // A single bit is just one more copy of itself.
+        let is_bit = self.module[a].width == 1;
+        let missing = if is_bit { width } else { width - self.module[a].width };
         let copies = |done: u32| match MAX_PIECE.min(missing - done) {
             1 => sign.clone(),
             count => format!("{{{count}{{{sign}}}}}"),
         };
-        text::concat((0..missing).step_by(MAX_PIECE as usize).map(copies).chain([self.value(a)]))
+        let mut parts: Vec<String> = (0..missing).step_by(MAX_PIECE as usize).map(copies).collect();
+        parts.extend((!is_bit).then(|| self.value(a)));
+        if parts.len() == 1 { parts.remove(0) } else { text::concat(parts) }
     }
 }
 

@@ -7,6 +7,7 @@
 mod compile;
 mod flat;
 mod machine;
+mod wide;
 mod words;
 
 use cranelift_entity::SecondaryMap;

@@ -56,6 +56,16 @@ fn state_that_only_feeds_itself_goes_but_a_probe_keeps_it() {
 }
 
 #[test]
+fn a_comparison_that_padding_decides_is_constant() {
+    let b = Builder::new("top");
+    let padded = b.resize(b.input("x", 2), 8);
+    let [three, four] = [3, 4].map(|value| b.constant(value, 8));
+    assert_eq!([b.lt(three, padded), b.eq(padded, four)], [b.low(); 2]);
+    assert_eq!(b.lt(padded, four), b.high());
+    assert_eq!(b.as_constant(b.lt(padded, three)), None);
+}
+
+#[test]
 fn a_constant_cuts_a_loop_of_wires() {
     let b = Builder::new("top");
     let (ready, never) = (b.wire("ready", 1), b.wire("never", 1));

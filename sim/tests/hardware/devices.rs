@@ -41,7 +41,9 @@ fn a_read_that_collides_with_a_write_gives_neither_word() {
         Ram::new(&b, RamSpec { width: 8, depth: 1, latency: 1, contents, ..RamSpec::default() });
     ram.write(&b, b.high(), b.low(), b.constant(4, 8));
     b.output("y", ram.read(&b, b.high(), b.low()));
-    let word = Running::new(&netlist(b), Simulator::Builtin).get("y");
+    let mut device = Running::new(&netlist(b), Simulator::Builtin);
+    device.tick();
+    let word = device.get("y");
     assert!(word != Int::from(3) && word != Int::from(4));
 }
 

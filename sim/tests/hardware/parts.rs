@@ -147,6 +147,16 @@ fn memories_keep_their_words_and_reset_restores_only_those_marked() {
     check_memories(&[1, 2, 11, 16], Simulator::Builtin);
 }
 
+#[test]
+fn nothing_is_written_over_first_contents_during_reset() {
+    let b = Builder::new("preloaded");
+    let contents = Some([Int::from(3)].into());
+    let ram = Ram::new(&b, RamSpec { width: 8, depth: 1, contents, ..RamSpec::default() });
+    ram.write(&b, b.high(), b.low(), b.constant(4, 8));
+    b.output("word", ram.read(&b, b.high(), b.low()));
+    assert_eq!(Running::new(&netlist(b), Simulator::Builtin).get("word"), Int::from(3));
+}
+
 #[kerf_testkit::needs(iverilog)]
 #[test]
 fn memories_show_no_x_in_icarus() {

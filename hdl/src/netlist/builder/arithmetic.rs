@@ -103,7 +103,10 @@ impl Builder {
             Eq if a == b => self.high(),
             Eq if is_bit && self.is_zero(b) => self.not(a),
             Eq if is_bit && self.is_ones(b) => a,
-            Lt if self.is_zero(b) || self.is_ones(a) => zero(),
+            Eq | Lt if self.as_constant(b).is_some_and(|limit| self.greatest(a) < limit) => {
+                self.constant(op == Lt, 1)
+            }
+            Lt if self.as_constant(a).unwrap_or_default() >= self.greatest(b) => zero(),
             Lt if is_bit => self.and_not(b, a),
             LtSigned if self.is_zero(b) => self.sign(a),
             MulSigned if width > MAX_SIGNED_PRODUCT => {
@@ -113,6 +116,17 @@ impl Builder {
             Shl | Shr | ShrSigned => self.shift_by(op, a, self.as_constant(b)?.clamp_to(width)),
             _ => return None,
         })
+    }
+
+    /// The most that a net can be, given the zeros that pad it.
+    fn greatest(&self, a: Net) -> Int {
+        match self.cell(a) {
+            Cell::Const(value) => value,
+            Cell::Concat(parts) if self.is_zero(parts[0]) => {
+                Int::mask(self.width(a) - self.width(parts[0]))
+            }
+            _ => Int::mask(self.width(a)),
+        }
     }
 
     fn shift_by(&self, op: Binary, a: Net, amount: u32) -> Net {

@@ -1,8 +1,9 @@
 //! The words of a running design, and the steps that compute them.
 
-use kerf_hdl::netlist::Binary;
 use kerf_ir::Int;
 use smallvec::SmallVec;
+
+use super::wide::Wide;
 
 /// The position of a word. Its bits above the width of its net are zero.
 pub type Slot = u32;
@@ -67,13 +68,6 @@ pub enum Code {
     Wide,
 }
 
-/// Arithmetic on more than a word.
-pub struct Wide {
-    pub op: Binary,
-    /// The slots and the width of the two operands, and then of the result.
-    pub nets: [(Slots, u32); 3],
-}
-
 /// One word of a register.
 pub struct Latch {
     pub out: Slot,
@@ -112,7 +106,11 @@ impl Machine {
     }
 
     pub fn value(&self, slots: &[Slot]) -> Int {
-        gather(&self.words, slots)
+        let word = |&slot: &Slot| self.words[slot as usize];
+        match slots {
+            [slot] => Int::from(word(slot)),
+            _ => Int::from_words(&slots.iter().map(word).collect::<Vec<_>>()),
+        }
     }
 
     /// Brings the logic of this phase up to date.
@@ -172,28 +170,10 @@ fn run(tape: &[Step], words: &mut [u64], planes: &[Vec<u64>], wide: &[Wide]) {
             Code::SignExtend => ((a << c) as i64 >> c) as u64,
             Code::Read => planes[c as usize].get(a as usize).copied().unwrap_or(OUT_OF_RANGE),
             Code::Wide => {
-                run_wide(&wide[c as usize], words);
+                wide[c as usize].run(words);
                 continue;
             }
         };
         words[step.out as usize] = result & (u64::MAX >> step.spare);
     }
-}
-
-#[cold]
-fn run_wide(cell: &Wide, words: &mut [u64]) {
-    let [(a, a_width), (b, b_width), (out, width)] = &cell.nets;
-    let (a, b) = (gather(words, a), gather(words, b));
-    let result = cell.op.evaluate((&a, *a_width), (&b, *b_width), *width);
-    for (&slot, word) in out.iter().zip(result.to_words(*width)) {
-        words[slot as usize] = word;
-    }
-}
-
-fn gather(words: &[u64], slots: &[Slot]) -> Int {
-    if let [slot] = *slots {
-        return Int::from(words[slot as usize]);
-    }
-    let value: SmallVec<[u64; 8]> = slots.iter().map(|&slot| words[slot as usize]).collect();
-    Int::from_words(&value)
 }

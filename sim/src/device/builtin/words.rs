@@ -6,7 +6,8 @@ use kerf_ir::Int;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::machine::{Code, Machine, Phase, RESET, Slot, Slots, Step, Wide};
+use super::machine::{Code, Machine, Phase, RESET, Slot, Slots, Step};
+use super::wide::Wide;
 
 /// The words of a net.
 #[derive(Clone, Default)]
@@ -18,6 +19,15 @@ pub struct Bits {
 impl Bits {
     pub fn single(slot: Slot) -> Bits {
         Bits { slots: smallvec![slot], width: 1 }
+    }
+
+    pub fn top(&self) -> Slot {
+        self.slots[self.slots.len() - 1]
+    }
+
+    /// How many bits of the top word are unused.
+    pub fn spare(&self) -> u32 {
+        self.width.next_multiple_of(64) - self.width
     }
 }
 
@@ -147,8 +157,7 @@ impl Assembler {
 
     /// The highest word of a net, with its sign extended to `width` bits.
     fn top_word(&mut self, a: &Bits, width: u32) -> Slot {
-        let top = a.slots[a.slots.len() - 1];
-        self.step(Code::SignExtend, width, top, top, a.width.next_multiple_of(64) - a.width)
+        self.step(Code::SignExtend, width, a.top(), a.top(), a.spare())
     }
 
     /// Up to 64 bits of a net.
@@ -176,9 +185,13 @@ impl Assembler {
 
     fn wide(&mut self, op: Binary, a: &Bits, b: &Bits, width: u32) -> Slots {
         let out: Slots = word_widths(width).map(|_| self.slot(0)).collect();
-        let nets = [(a.slots.clone(), a.width), (b.slots.clone(), b.width), (out.clone(), width)];
         self.step(Code::Wide, 64, out[0], out[0], self.machine.wide.len() as u32);
-        self.machine.wide.push(Wide { op, nets });
+        self.machine.wide.push(Wide {
+            op,
+            a: a.clone(),
+            b: b.clone(),
+            out: Bits { slots: out.clone(), width },
+        });
         out
     }
 }
