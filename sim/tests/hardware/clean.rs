@@ -51,7 +51,7 @@ fn state_that_only_feeds_itself_goes_but_a_probe_keeps_it() {
     b.write(memory, b.high(), dead, dead);
     b.connect(dead, b.increment(b.read(memory, dead)));
     b.connect(probed, b.increment(probed));
-    b.probe(ProbeKind::Poll, "count", Span::default(), probed);
+    b.probe(ProbeKind::Fill { depth: 255 }, "count", Span::default(), probed);
     assert_eq!(registers_left(b), [7]);
 }
 

@@ -63,7 +63,12 @@ impl Generator<'_> {
         for (index, &net) in self.pool.iter().enumerate() {
             match self.random.below(12) {
                 0..3 => self.b.output(format!("out{index}"), net),
-                3 => self.b.probe(ProbeKind::Poll, format!("probe {index}"), Span::default(), net),
+                3 => self.b.probe(
+                    ProbeKind::Fill { depth: 255 },
+                    format!("probe {index}"),
+                    Span::default(),
+                    net,
+                ),
                 _ => {}
             }
         }

@@ -117,7 +117,12 @@ fn yosys_infers_block_rams() {
 fn a_probe_costs_no_logic() {
     let b = Builder::new("probed");
     let x = b.input("x", 8);
-    b.probe(ProbeKind::Poll, "x", Span::default(), b.delay("late", b.high(), b.increment(x)));
+    b.probe(
+        ProbeKind::Fill { depth: 255 },
+        "x",
+        Span::default(),
+        b.delay("late", b.high(), b.increment(x)),
+    );
     b.output("y", x);
     assert_in_yosys(&cleaned(netlist(b)), "synth; select -assert-none t:*");
 }
