@@ -1,3 +1,6 @@
 //! Parses Kerf source and lowers it to the IR.
 
+mod lower;
 pub mod syntax;
+
+pub use lower::{Lowered, Options, lower};

@@ -1,0 +1,87 @@
+//! From syntax trees to the IR: names, types and constants.
+//!
+//! Checking and lowering are one walk. The [`World`] holds the items and what is known of them,
+//! each worked out when it is first needed. A [`Builder`](builder::Builder) lowers one body, once
+//! for each set of compile-time arguments; most modules here add methods to it.
+//!
+//! An error is recorded where it is found, and [`Reported`](errors::Reported) then stands for the
+//! missing result, so that whatever depends on it fails in silence.
+
+mod aggregates;
+mod arguments;
+mod arithmetic;
+mod arrays;
+mod builder;
+mod builtins;
+mod calls;
+mod casts;
+mod choices;
+mod constants;
+mod dataflow;
+mod declarations;
+mod directive_arguments;
+mod directives;
+mod errors;
+mod evaluate;
+mod expressions;
+mod externs;
+mod files;
+mod generics;
+mod indexing;
+mod instances;
+mod limits;
+mod loops;
+mod matches;
+mod messages;
+mod order;
+mod overlap;
+mod packing;
+mod places;
+mod records;
+mod schedules;
+mod scope;
+mod signatures;
+mod statements;
+mod streams;
+mod types;
+mod value;
+mod world;
+
+use kerf_ir::{Diagnostic, FileId, KernelId, Program, Sources};
+
+use world::World;
+
+/// What the command line says about a source.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The name of the top kernel. Without one, it is the file's last kernel.
+    pub top: Option<String>,
+    /// Names of scalar constants, each with the text of the value that overrides it.
+    pub defines: Vec<(String, String)>,
+    /// The name of the schedule to apply.
+    pub schedule: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// It has no top if the file has no kernel, or if its last takes compile-time parameters.
+    pub program: Program,
+    /// The file's own tests, in order. Each is a kernel with the test's name.
+    pub tests: Vec<KernelId>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Checks a file and all that it uses, which is added to `sources`, and lowers them.
+///
+/// On failure it gives every error and warning, in the order of the source.
+pub fn lower(
+    sources: &mut Sources,
+    file: FileId,
+    options: &Options,
+) -> Result<Lowered, Vec<Diagnostic>> {
+    let files = files::load(sources, file, &options.defines)?;
+    let mut world = World::new(sources, &files, options);
+    let tests = world.lower_items(file);
+    world.choose_top(file);
+    world.finish(tests)
+}

@@ -1,0 +1,183 @@
+//! Calls to functions and kernels.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use kerf_ir::{Call, Direction, KernelKind, VarKind};
+
+use super::arguments::{Actual, Passing};
+use super::builder::Builder;
+use super::errors::{Reported, Result, all, counted, error};
+use super::indexing::base_of;
+use super::instances::{Form, Instance, Returns};
+use super::limits::CALL_DEPTH;
+use super::places::Place;
+use super::signatures::Formal;
+use super::value::{Scalar, Ty, Value};
+use super::world::function_of;
+use crate::syntax::{self, Arg, Expr, ExprKind, GenericArg, Mode, Name};
+
+/// A call whose arguments are ready.
+pub struct Prepared {
+    pub call: Call,
+    pub passing: Passing,
+    pub result: Value,
+}
+
+impl Builder<'_, '_> {
+    pub fn call(&mut self, name: &Name, generics: &[GenericArg], args: &[Arg]) -> Result<Value> {
+        if !self.world.function_items.contains_key(name.value.as_str()) {
+            let args = self.positional(args)?;
+            let value = self.built_in(name, &args)?;
+            let Some(generic) = generics.first() else { return Ok(value) };
+            let message = format!("`{}` takes no compile-time arguments", name.value);
+            return self.fail(error(generic.span(), message, ""));
+        }
+
+        let (callee, actuals) = self.callee(name, generics, args, Form::Plain)?;
+        let kernel = &self.world.program.kernels[callee.id];
+        if self.in_constant && kernel.kind == KernelKind::Module && kernel.external.is_none() {
+            let message = "a constant can call a `fn`, but not a kernel";
+            return self.fail(error(name.span, message, "this is a kernel"));
+        }
+        if self.in_constant {
+            return self.evaluate_call(&callee, &actuals);
+        }
+        if !kernel.has_control() && self.kernel.kind != KernelKind::Test {
+            let message =
+                format!("`{}` is `control(none)`, so this call would never end", name.value);
+            return self.fail(error(name.span, message, "").hint("call it in a `dataflow` block"));
+        }
+
+        let uses = self.stream_uses.len();
+        let Prepared { call, passing, result } = self.prepare(&callee, actuals, None)?;
+        self.check_ends(uses)?;
+        self.emit(call);
+        self.writes.extend(passing.written.iter().map(Place::storage));
+        self.copy_back(&passing.copies)?;
+        Ok(result)
+    }
+
+    /// Evaluates the arguments, and finds the instance that they call for.
+    pub fn callee(
+        &mut self,
+        name: &Name,
+        generics: &[GenericArg],
+        args: &[Arg],
+        form: Form,
+    ) -> Result<(Rc<Instance>, Vec<Actual>)> {
+        let item = self.world.function_items[name.value.as_str()];
+        let function = function_of(item);
+        let args = self.positional(args)?;
+        if args.len() != function.params.len() {
+            let count = counted(function.params.len(), "argument");
+            let label = format!("this gives {}", args.len());
+            return self.fail(
+                error(self.here(), format!("`{}` takes {count}", name.value), label)
+                    .label(function.name.span, "defined here"),
+            );
+        }
+
+        let actuals = self.actuals(function, &args)?;
+        let generics = self.generic_arguments(function, generics, &actuals)?;
+        if !self.reachable && !generics.is_empty() {
+            // The call may be out of reach just because these arguments make no sense.
+            return Err(Reported);
+        }
+        let callee = self.world.instance(item, generics, form, name.span)?;
+
+        self.traits.is_broken |= callee.traits.is_broken;
+        self.traits.depth = self.traits.depth.max(callee.traits.depth + 1);
+        if !callee.traits.is_broken {
+            self.within(&CALL_DEPTH, callee.traits.depth + 1, self.here())?;
+        }
+        if let Some((span, what)) = callee.traits.needs_test {
+            self.needs_test(span, what)?;
+        }
+        Ok((callee, actuals))
+    }
+
+    /// Passes the arguments. A result that leaves through a parameter goes to `destination`, or
+    /// else to a place of its own.
+    pub fn prepare(
+        &mut self,
+        callee: &Instance,
+        actuals: Vec<Actual>,
+        destination: Option<Place>,
+    ) -> Result<Prepared> {
+        let mut passing = Passing::default();
+        let pairs = callee.formals.iter().zip(&actuals);
+        all(pairs.map(|(formal, actual)| self.pass(formal, actual, &mut passing)))?;
+
+        let mut result_var = None;
+        let result = match &callee.returns {
+            Returns::Nothing => Value::Nothing,
+            Returns::Value(data) => {
+                let var =
+                    *result_var.insert(self.kernel.new_var("", data.ty(), VarKind::Immutable));
+                Scalar::sized(self.kernel.read(var), data.clone()).into()
+            }
+            Returns::Through(ty) => self.pass_result(callee, ty, destination, &mut passing)?,
+        };
+        self.check_overlap(&passing.regions)?;
+
+        let (site, arguments) = (self.kernel.new_site(), std::mem::take(&mut passing.arguments));
+        let call = Call { callee: callee.id, site, arguments, result: result_var };
+        Ok(Prepared { call, passing, result })
+    }
+
+    fn pass_result(
+        &mut self,
+        callee: &Instance,
+        ty: &Ty,
+        destination: Option<Place>,
+        passing: &mut Passing,
+    ) -> Result<Value> {
+        let kernel = &self.world.program.kernels[callee.id];
+        let (name, span) = (format!("{}_result", kernel.name), kernel.span);
+        let (value, place) = match destination {
+            Some(place) => (Value::Nothing, place),
+            None => {
+                let value = self.blank(&name, &passing.sizes.apply(ty));
+                (value.clone(), self.place_of(&value, self.here()))
+            }
+        };
+        let formal = Formal { name, direction: Direction::Out, ty: ty.clone(), span };
+        self.pass(&formal, &Actual::Place(place), passing)?;
+        Ok(value)
+    }
+
+    pub fn positional<'e>(&mut self, args: &'e [Arg]) -> Result<Vec<&'e Expr>> {
+        match args.iter().find_map(|arg| arg.name.as_ref()) {
+            Some(name) => {
+                self.fail(error(name.span, "arguments go by position", "remove this name"))
+            }
+            None => Ok(args.iter().map(|arg| &arg.value).collect_vec()),
+        }
+    }
+
+    fn actuals(&mut self, function: &syntax::Function, args: &[&Expr]) -> Result<Vec<Actual>> {
+        let actual = |(param, arg): (&syntax::Param, &&Expr)| {
+            let actual = if param.mode == Mode::In || self.is_stream(arg) {
+                Actual::Value(self.operand(arg)?)
+            } else {
+                Actual::Place(self.place(arg)?)
+            };
+            Ok((actual, self.mark()))
+        };
+        let mut marked = all(function.params.iter().zip(args).map(actual))?;
+        for (actual, mark) in marked.iter_mut().rev() {
+            match actual {
+                Actual::Value(operand) => self.preserve(*mark, &mut operand.value),
+                Actual::Place(place) => self.preserve_place(*mark, place),
+            }
+        }
+        Ok(marked.into_iter().map(|(actual, _)| actual).collect())
+    }
+
+    fn is_stream(&self, expr: &Expr) -> bool {
+        let root = std::iter::successors(Some(expr), |expr| base_of(expr)).last().unwrap_or(expr);
+        let ExprKind::Name(name) = &root.kind else { return false };
+        self.scope.get(name).is_some_and(|local| matches!(local.value, Ok(Value::Stream(_))))
+    }
+}

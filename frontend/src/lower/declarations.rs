@@ -1,0 +1,158 @@
+//! `let`, `var`, `static var` and `const` inside a body.
+
+use kerf_ir::{ArrayKind, KernelKind, VarKind};
+
+use super::builder::Builder;
+use super::errors::{Result, error};
+use super::scope::Role;
+use super::value::{Operand, Scalar, Ty, Value, View};
+use crate::syntax::{self, Directive, Expr, Name};
+
+/// How many entries a local stream holds unless a directive says otherwise.
+const DEFAULT_DEPTH: u32 = 2;
+
+impl Builder<'_, '_> {
+    pub fn let_declaration(
+        &mut self,
+        name: &Name,
+        ty: Option<&syntax::Type>,
+        value: &Expr,
+        directives: &[Directive],
+    ) -> Result<()> {
+        let ty = ty.map(|ty| self.local_type(ty)).transpose();
+        let value = self.operand(value);
+        let bound = value.and_then(|value| self.immutable(&name.value, ty.clone()?, value));
+
+        // In a `dataflow` block everything is worked out before the calls start.
+        let constant = self.flow.is_some();
+        let bound = bound.map(|value| value.constant_if(constant));
+        self.introduce(name, Role::Let, bound, ty.ok().flatten(), directives)
+    }
+
+    pub fn var_declaration(
+        &mut self,
+        name: &Name,
+        is_static: bool,
+        ty: Option<&syntax::Type>,
+        value: Option<&Expr>,
+        directives: &[Directive],
+    ) -> Result<()> {
+        let ty = ty.map(|ty| self.local_type(ty));
+        let value = value.map(|value| match is_static {
+            true => self.at_compile_time(|this| this.operand(value)),
+            false => self.operand(value),
+        });
+        let ty = ty.unwrap_or_else(|| {
+            let value = value.clone().expect("a variable has a type or a value")?;
+            self.inferred_type(&name.value, &value)
+        });
+
+        let variable = ty.clone().and_then(|ty| match value.transpose()? {
+            value if ty.is_stream => self.stream_variable(&name.value, &ty, value),
+            value if is_static => self.static_variable(&name.value, &ty, value),
+            value => self.variable(&name.value, &ty, value),
+        });
+        self.introduce(name, Role::Mutable, variable, ty.ok(), directives)
+    }
+
+    pub fn const_declaration(
+        &mut self,
+        node: &syntax::Const,
+        directives: &[Directive],
+    ) -> Result<()> {
+        let constant = self.evaluate_declaration(node);
+        let value = constant.map(|constant| self.materialize(&node.name.value, &constant));
+        self.introduce(&node.name, Role::Constant, value, None, directives)
+    }
+
+    /// Declares a name. If only its value is wrong, its type still serves to check its uses.
+    pub fn introduce(
+        &mut self,
+        name: &Name,
+        role: Role,
+        value: Result<Value>,
+        ty: Option<Ty>,
+        directives: &[Directive],
+    ) -> Result<()> {
+        let outcome = value.as_ref().map(drop).map_err(|lost| *lost);
+        let value = match (value, ty) {
+            (Ok(value), _) => {
+                self.direct_variable(name, directives, &value);
+                Ok(value)
+            }
+            (Err(_), Some(ty)) if !ty.is_stream => self.variable(&name.value, &ty, None),
+            (Err(lost), _) => Err(lost),
+        };
+        self.declare(name, role, value);
+        outcome
+    }
+
+    pub fn local_type(&mut self, ty: &syntax::Type) -> Result<Ty> {
+        let ty = self.resolve_type(ty)?;
+        for size in ty.dims.iter().filter_map(|dim| dim.size) {
+            let is_valid = self.not_negative(size);
+            self.require(is_valid, "an array's size is {}, which is negative", &[size])?;
+        }
+        Ok(ty)
+    }
+
+    fn immutable(&mut self, name: &str, ty: Option<Ty>, value: Operand) -> Result<Value> {
+        let constant = value.value.is_constant();
+        let (ty, data) = match (ty, &value.value) {
+            (Some(ty), _) if ty.is_stream => {
+                let stream = error(self.here(), "a stream is declared with `var`", "");
+                return self.fail(stream);
+            }
+            (Some(ty), _) => (ty.clone(), Some(ty.data)),
+            (None, Value::Scalar(scalar)) => {
+                return Ok(Scalar { expr: self.bind(name, scalar.expr), ..scalar.clone() }.into());
+            }
+            (None, Value::Random) => (self.inferred_type(name, &value)?, None),
+            (None, _) => self.common_type(&[&value]).map(|c| (c.ty.clone(), c.data()))?,
+        };
+
+        if ty.is_array() {
+            return Ok(Value::Array(View { data, ..self.array_holding(name, value, &ty)? }));
+        }
+        let stored = self.stored(&value, &ty.data)?;
+        Ok(Scalar { expr: self.bind(name, stored), data, constant }.into())
+    }
+
+    /// A mutable variable. A scalar without a value is an array without dimensions, so that
+    /// reading it before it is written is a fault.
+    pub fn variable(&mut self, name: &str, ty: &Ty, value: Option<Operand>) -> Result<Value> {
+        match value {
+            None => Ok(Value::Array(self.new_array(name, ty, ArrayKind::Local))),
+            Some(value) if ty.is_array() => {
+                self.array_starting_as(name, value, ty).map(Value::Array)
+            }
+            Some(value) => {
+                let value = self.convert(&value, &ty.data)?;
+                let var = self.mutable(name, ty.data.ty(), value);
+                Ok(Scalar::sized(self.kernel.read(var), ty.data.clone()).into())
+            }
+        }
+    }
+
+    fn static_variable(&mut self, name: &str, ty: &Ty, value: Option<Operand>) -> Result<Value> {
+        let value = value.unwrap_or_else(|| {
+            Value::from(Scalar { data: Some(ty.data.clone()), ..self.literal(0) }).at(self.here())
+        });
+        let what = "the size and the first value of a `static`";
+        let contents = self.constant_from(&value, Some(ty.clone()), what)?.contents;
+        if ty.is_array() {
+            return Ok(Value::Array(self.new_array(name, ty, ArrayKind::Static(contents))));
+        }
+        let var = self.kernel.new_var(name, ty.data.ty(), VarKind::Static(contents[0].clone()));
+        Ok(Scalar::sized(self.kernel.read(var), ty.data.clone()).into())
+    }
+
+    fn stream_variable(&mut self, name: &str, ty: &Ty, value: Option<Operand>) -> Result<Value> {
+        if let Some(value) = value {
+            let filled = error(value.span, "a stream starts empty", "it takes no value");
+            return self.fail(filled.hint(format!("add entries with `{name}.write(…)`")));
+        }
+        let depth = (self.kernel.kind != KernelKind::Test).then_some(DEFAULT_DEPTH);
+        Ok(Value::Stream(self.new_stream(name, ty, depth)))
+    }
+}

@@ -1,0 +1,29 @@
+//! The language's limits on what a source may ask of the compiler.
+
+use kerf_ir::{Diagnostic, Span};
+
+use super::errors::error;
+
+pub struct Limit {
+    pub most: u64,
+    /// What is counted, such as "bits in a declared type".
+    what: &'static str,
+}
+
+pub const DECLARED_WIDTH: Limit = Limit { most: 4096, what: "bits in a declared type" };
+pub const EXACT_WIDTH: Limit = Limit { most: 65_536, what: "bits in an exact intermediate" };
+pub const CALL_DEPTH: Limit = Limit { most: 256, what: "levels of calls" };
+pub const NESTING: Limit = Limit { most: 256, what: "levels of nesting" };
+pub const FILE_SIZE: Limit = Limit { most: 64 << 20, what: "bytes (64 MiB) in a source file" };
+pub const INSTANCES: Limit = Limit { most: 65_536, what: "instances" };
+pub const BANKS: Limit = Limit { most: 65_536, what: "banks" };
+pub const ARRAY_ELEMENTS: Limit = Limit { most: 1 << 32, what: "elements (2^32) in an array" };
+pub const CONSTANT_ELEMENTS: Limit = Limit { most: 1 << 24, what: "elements (2^24) in a constant" };
+pub const OPERATIONS: Limit = Limit { most: 1 << 22, what: "operations (2^22)" };
+pub const STEPS: Limit = Limit { most: 1_000_000_000, what: "compile-time steps (10^9)" };
+
+impl Limit {
+    pub fn exceeded(&self, span: Span, label: impl Into<String>) -> Diagnostic {
+        error(span, format!("this is past the limit of {} {}", self.most, self.what), label)
+    }
+}

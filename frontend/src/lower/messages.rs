@@ -1,0 +1,178 @@
+//! `assert`, `print`, and the checks behind the language's faults.
+
+use itertools::Itertools;
+use kerf_ir::{Assert, DataType, Diagnostic, ExprId, Int, Message, MessagePart, Print, Spanned};
+
+use super::builder::Builder;
+use super::errors::{Result, counted, error};
+use super::limits::OPERATIONS;
+use super::value::{Operand, Scalar, Value, capacity, is_fixed};
+use crate::syntax::{BinaryOp, Expr, ExprKind};
+
+impl Builder<'_, '_> {
+    /// Makes it a fault if the condition does not hold. Each `{}` in `text` shows one value.
+    pub fn require(&mut self, condition: ExprId, text: &str, values: &[ExprId]) -> Result<()> {
+        self.require_or_reject(condition, false, text, values)
+    }
+
+    /// The same, but with `reject` a condition that is known not to hold is an error.
+    pub fn require_or_reject(
+        &mut self,
+        condition: ExprId,
+        reject: bool,
+        text: &str,
+        values: &[ExprId],
+    ) -> Result<()> {
+        match self.known(condition) {
+            Some(Int::ZERO) => {
+                let shown =
+                    |&value: &ExprId| self.known(value).map_or("…".into(), |v| v.to_string());
+                let text = text.split("{}").map(str::to_owned).interleave(values.iter().map(shown));
+                let text: String = text.collect();
+                if reject || self.in_constant {
+                    return self.fail_if_reachable(error(self.here(), text, ""));
+                }
+                if self.reachable {
+                    self.report(Diagnostic::warning(text).label(self.here(), "a fault if it runs"));
+                }
+            }
+            Some(_) => return Ok(()),
+            None => {}
+        }
+
+        let values = values.iter().map(|&value| self.shown(&Scalar::exact(value)));
+        let message = text.split("{}").map(words).interleave(values).collect();
+        self.emit(Assert { condition, message: tidy(message) });
+        Ok(())
+    }
+
+    /// Lowers `assert`. If the condition is a comparison, the message shows both sides.
+    pub fn assertion(&mut self, condition: &Expr, reason: Option<&Spanned<String>>) -> Result<()> {
+        let heading = words(&match reason {
+            Some(reason) => format!("assertion failed: {}", reason.value),
+            None => "assertion failed".into(),
+        });
+        let (first, op, second) = match &condition.kind {
+            ExprKind::Binary { first, rest } if rest[0].0.value.is_comparison() => {
+                (first, rest[0].0.value, &rest[0].1)
+            }
+            _ => {
+                let condition = self.condition(condition)?.expr;
+                self.emit(Assert { condition, message: vec![heading] });
+                return Ok(());
+            }
+        };
+
+        let sides = self.in_order([&**first, second])?;
+        let (left, right) = (&sides[0], &sides[1]);
+        if op == BinaryOp::Eq && left.value.is_array() {
+            return self.compare_elements(left, right, &mut |this, pair| {
+                let mut message = vec![heading.clone(), words(" (at ")];
+                for &index in pair.indices {
+                    message.extend([words("["), this.shown(&Scalar::exact(index)), words("]")]);
+                }
+                message.push(words(", "));
+                message.extend(this.both_sides(pair.left, pair.right));
+                this.emit(Assert { condition: pair.equal, message: tidy(message) });
+            });
+        }
+
+        let condition = self.at(condition.span, |this| this.binary(op, left, right))?.expr;
+        let mut message = vec![heading];
+        if let (Value::Scalar(left), Value::Scalar(right)) = (&left.value, &right.value) {
+            message.push(words(" ("));
+            message.extend(self.both_sides(left, right));
+        }
+        self.emit(Assert { condition, message: tidy(message) });
+        Ok(())
+    }
+
+    pub fn print(&mut self, format: &Expr, args: &[&Expr]) -> Result<Value> {
+        let args = self.in_order(args.iter().copied());
+        let ExprKind::Text(bytes) = &format.kind else {
+            let wrong = error(format.span, "`print` starts with a string", "this is not one");
+            return self.fail(wrong.hint("write it as in `print(\"n = {}\", n)`"));
+        };
+        let Some(pieces) = split_format(&String::from_utf8_lossy(bytes)) else {
+            let wrong = error(format.span, "this format has a stray brace", "");
+            return self.fail(wrong.hint("`{}` shows a value, and `{{` and `}}` show braces"));
+        };
+        let args = args?;
+        if pieces.len() != args.len() + 1 {
+            let message = format!("this format shows {}", counted(pieces.len() - 1, "value"));
+            return self.fail(error(
+                format.span,
+                message,
+                format!("the call gives {}", args.len()),
+            ));
+        }
+
+        let mut message = vec![words(&pieces[0])];
+        for (arg, piece) in args.iter().zip(&pieces[1..]) {
+            self.show(arg, &mut message)?;
+            message.push(words(piece));
+        }
+        self.emit(Print { message: tidy(message) });
+        Ok(Value::Nothing)
+    }
+
+    fn show(&mut self, operand: &Operand, message: &mut Message) -> Result<()> {
+        let shape = operand.value.shape();
+        match &operand.value {
+            Value::Scalar(scalar) => message.push(self.shown(scalar)),
+            Value::Array(_) | Value::List(_) if is_fixed(&shape) => {
+                self.within(&OPERATIONS, capacity(&shape), operand.span)?;
+                for (position, item) in self.items(operand, shape[0].max)?.iter().enumerate() {
+                    message.push(words(if position == 0 { "[" } else { ", " }));
+                    self.show(item, message)?;
+                }
+                message.push(words("]"));
+            }
+            _ => return self.mismatch("a scalar, or an array of a constant size", operand),
+        }
+        Ok(())
+    }
+
+    fn shown(&self, scalar: &Scalar) -> MessagePart {
+        let exact = || DataType::Int(self.kernel.exprs.ty(scalar.expr));
+        MessagePart::Value(scalar.expr, scalar.data.clone().unwrap_or_else(exact))
+    }
+
+    fn both_sides(&self, left: &Scalar, right: &Scalar) -> Message {
+        let (left, right) = (self.shown(left), self.shown(right));
+        vec![words("left is "), left, words(", right is "), right, words(")")]
+    }
+}
+
+fn words(text: &str) -> MessagePart {
+    MessagePart::Text(text.to_owned())
+}
+
+/// Joins neighbouring texts, and drops empty ones.
+fn tidy(message: Message) -> Message {
+    let parts = message.into_iter().filter(|part| *part != words(""));
+    let join = |a, b| match (a, b) {
+        (MessagePart::Text(a), MessagePart::Text(b)) => Ok(MessagePart::Text(a + &b)),
+        pair => Err(pair),
+    };
+    parts.coalesce(join).collect()
+}
+
+/// The texts around each `{}`, unless a brace is out of place.
+fn split_format(format: &str) -> Option<Vec<String>> {
+    let (mut pieces, mut piece) = (Vec::new(), String::new());
+    let mut letters = format.chars();
+    while let Some(letter) = letters.next() {
+        if !matches!(letter, '{' | '}') {
+            piece.push(letter);
+            continue;
+        }
+        match (letter, letters.next()?) {
+            ('{', '}') => pieces.push(std::mem::take(&mut piece)),
+            (first, second) if first == second => piece.push(letter),
+            _ => return None,
+        }
+    }
+    pieces.push(piece);
+    Some(pieces)
+}

@@ -1,0 +1,144 @@
+//! Parameters and results, as a definition declares them.
+
+use kerf_ir::{ArrayKind, DataType, Direction, Interval, Param, ParamKind, Span, VarKind};
+
+use super::builder::Builder;
+use super::errors::{Result, all, error};
+use super::instances::{Form, RESULT, Returns};
+use super::scope::Role;
+use super::value::{Scalar, Ty, Value};
+use crate::syntax::{self, Dim, Expr, FunctionKind, Mode, Name, TypeKind};
+
+/// A parameter as callers see it. The run-time sizes in its type are the callee's expressions.
+#[derive(Clone)]
+pub struct Formal {
+    pub name: String,
+    pub direction: Direction,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+impl Builder<'_, '_> {
+    pub fn parameters(&mut self, function: &syntax::Function) -> Result<Vec<Formal>> {
+        let constants = function.generics.iter().filter(|generic| !generic.is_type);
+        let params = function
+            .params
+            .iter()
+            .flat_map(|param| declared_sizes(&param.ty).map(|(name, _)| name).chain([&param.name]));
+        let distinct = self.check_distinct(constants.map(|generic| &generic.name).chain(params));
+        let formals = all(function.params.iter().map(|param| self.parameter(param)));
+        distinct.and(formals)
+    }
+
+    pub fn result(&mut self, function: &syntax::Function, form: Form) -> Result<Returns> {
+        let Some(written) = &function.result else { return Ok(Returns::Nothing) };
+        let ty = self.boundary_type(written)?;
+        if ty.is_stream {
+            let stream = error(written.span, "a result cannot be a stream", "");
+            return self.fail(stream.hint("take the stream as an `out` parameter"));
+        }
+
+        let is_inlined = function.kind == FunctionKind::Fn && !function.is_extern;
+        if form == Form::Process || (is_inlined && ty.is_array()) {
+            let name =
+                Name { value: format!("{}_result", function.name.value), span: written.span };
+            let value = self.add_parameter(&name, Direction::Out, &ty);
+            self.declare(&Name { value: RESULT.into(), ..name }, Role::Mutable, Ok(value));
+            return Ok(Returns::Through(ty));
+        }
+        let data = self.packed_type(&ty, written.span)?;
+        self.kernel.result = Some(data.clone());
+        Ok(Returns::Value(data))
+    }
+
+    fn parameter(&mut self, param: &syntax::Param) -> Result<Formal> {
+        for (name, max) in declared_sizes(&param.ty) {
+            let size = self.size_parameter(name, max);
+            self.declare(name, Role::Size, size);
+        }
+        let (direction, role) = match param.mode {
+            Mode::In => (Direction::In, Role::Input),
+            Mode::Out => (Direction::Out, Role::Mutable),
+            Mode::InOut => (Direction::InOut, Role::Mutable),
+        };
+
+        let ty = self.boundary_type(&param.ty).and_then(|ty| {
+            if ty.is_stream && direction == Direction::InOut {
+                let both = error(param.name.span, "a stream cannot be `inout`", "");
+                return self.fail(both.hint("take one stream to read, and an `out` one to write"));
+            }
+            Ok(ty)
+        });
+        let value = ty.clone().map(|ty| self.add_parameter(&param.name, direction, &ty));
+        if let Ok(value) = &value {
+            self.direct_variable(&param.name, &param.directives, value);
+        }
+        self.declare(&param.name, role, value);
+        Ok(Formal { name: param.name.value.clone(), direction, ty: ty?, span: param.name.span })
+    }
+
+    /// The type of a parameter or a result, whose run-time sizes must be parameters themselves.
+    fn boundary_type(&mut self, written: &syntax::Type) -> Result<Ty> {
+        let ty = self.resolve_type(written)?;
+        if ty.dims.iter().all(|dim| self.is_exact(dim)) {
+            return Ok(ty);
+        }
+        self.fail(
+            error(written.span, "a run-time size must stand alone here", "this computes with one")
+                .hint("declare a size of its own, as in `[m <= 4097]`"),
+        )
+    }
+
+    fn size_parameter(&mut self, name: &Name, max: &Expr) -> Result<Value> {
+        let bound =
+            self.at_compile_time(|this| this.constant_integer(max, "the bound of a size"))?;
+        let range = Interval::new(0, self.positive_size(bound, max.span)?);
+        let data = DataType::Int(range.ty());
+        let var = self
+            .at(name.span, |this| this.kernel.new_var_in(&name.value, range, VarKind::Immutable));
+        self.push_parameter(name, Direction::In, ParamKind::Size(var), data);
+        Ok(Scalar::exact(self.kernel.read(var)).into())
+    }
+
+    fn add_parameter(&mut self, name: &Name, direction: Direction, ty: &Ty) -> Value {
+        let (kind, value) = self.at(name.span, |this| {
+            if ty.is_stream {
+                let streams = this.new_stream(&name.value, ty, None);
+                return (ParamKind::Stream(streams.stream), Value::Stream(streams));
+            }
+            if ty.is_array() {
+                let view = this.new_array(&name.value, ty, ArrayKind::Param);
+                return (ParamKind::Array(view.array), Value::Array(view));
+            }
+            let kind =
+                if direction == Direction::In { VarKind::Immutable } else { VarKind::Mutable };
+            let var = this.kernel.new_var(&name.value, ty.data.ty(), kind);
+            (ParamKind::Scalar(var), Scalar::sized(this.kernel.read(var), ty.data.clone()).into())
+        });
+        self.push_parameter(name, direction, kind, ty.data.clone());
+        value
+    }
+
+    fn push_parameter(
+        &mut self,
+        name: &Name,
+        direction: Direction,
+        kind: ParamKind,
+        data: DataType,
+    ) {
+        let (name, span) = (name.value.clone(), name.span);
+        self.kernel.params.push(Param { name, direction, kind, data, span });
+    }
+}
+
+/// The run-time sizes that a parameter's type declares, with their bounds.
+fn declared_sizes(ty: &syntax::Type) -> impl Iterator<Item = (&Name, &Expr)> {
+    let dims = match &ty.kind {
+        TypeKind::Array { dims, .. } => dims.as_slice(),
+        _ => &[],
+    };
+    dims.iter().filter_map(|dim| match dim {
+        Dim::Bounded { name, max } => Some((name, max)),
+        Dim::Size(_) => None,
+    })
+}

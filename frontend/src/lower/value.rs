@@ -1,0 +1,243 @@
+//! What expressions stand for while they are lowered, and the types that declarations give.
+
+use std::fmt;
+
+use kerf_ir::{ArrayId, DataType, ExprId, Span, Spanned, StreamId, Type, VarId};
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Scalar(Scalar),
+    Array(View),
+    /// An array literal that is not stored yet. It is never empty, and its items have one shape.
+    List(Vec<Operand>),
+    Stream(Streams),
+    /// `random()`, which takes the type of whatever it is stored in.
+    Random,
+    /// The result of a call that has none.
+    Nothing,
+}
+
+/// A value, and the source that gave it.
+pub type Operand = Spanned<Value>;
+
+/// One IR value: an integer, or the packed bits of a struct, an enum or a small array.
+#[derive(Clone, Debug)]
+pub struct Scalar {
+    pub expr: ExprId,
+    /// The declared type of a sized value; `None` for an exact, unsized integer.
+    pub data: Option<DataType>,
+    /// Whether it is a constant by the language's rule, which not every known value is.
+    pub constant: bool,
+}
+
+/// An array, or part of one, that has not been read yet.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub array: ArrayId,
+    /// The indices along the array's first dimensions, which the view no longer has.
+    pub indices: Vec<ExprId>,
+    /// Where the view's first dimension begins, if it is part of one of the array's.
+    pub offset: Option<ExprId>,
+    pub dims: Vec<Extent>,
+    /// The elements' type, as in [`Scalar::data`].
+    pub data: Option<DataType>,
+    pub constant: bool,
+    /// Whether it is a whole array that nothing else refers to, so a variable may take it over.
+    pub temporary: bool,
+}
+
+/// One FIFO of a stream, or neighbouring ones.
+#[derive(Clone, Debug)]
+pub struct Streams {
+    pub stream: StreamId,
+    /// The row-major position of the first.
+    pub first: ExprId,
+    pub dims: Vec<Extent>,
+    pub data: DataType,
+}
+
+/// The size of one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Extent {
+    pub max: u64,
+    /// The size, if it is known only at run time. It reads no mutable variable.
+    pub size: Option<ExprId>,
+}
+
+/// A declared type: a scalar or a stream, or an array of either.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Ty {
+    pub data: DataType,
+    pub dims: Vec<Extent>,
+    pub is_stream: bool,
+}
+
+/// Something that a call can write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    Var(VarId),
+    Array(ArrayId),
+}
+
+pub const BOOL: DataType = DataType::Int(Type::BOOL);
+
+impl Value {
+    pub fn at(self, span: Span) -> Operand {
+        Spanned { value: self, span }
+    }
+
+    /// The dimensions of an array, however it is held. Anything else has none.
+    pub fn shape(&self) -> Vec<Extent> {
+        match self {
+            Value::Scalar(Scalar { data: Some(data), .. }) => Ty::unpacked(data).dims,
+            Value::Array(view) => view.dims.clone(),
+            Value::List(items) => {
+                let mut dims = items[0].value.shape();
+                dims.insert(0, Extent::fixed(items.len() as u64));
+                dims
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(
+            self,
+            Value::Array(_)
+                | Value::List(_)
+                | Value::Scalar(Scalar { data: Some(DataType::Array(..)), .. })
+        )
+    }
+
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Value::Scalar(scalar) => scalar.constant,
+            Value::Array(view) => view.constant,
+            Value::List(items) => items.iter().all(|item| item.value.is_constant()),
+            _ => false,
+        }
+    }
+
+    /// Keeps the mark of a constant only if `constant` holds.
+    pub fn constant_if(mut self, constant: bool) -> Value {
+        if !constant {
+            self.clear_constant();
+        }
+        self
+    }
+
+    fn clear_constant(&mut self) {
+        match self {
+            Value::Scalar(scalar) => scalar.constant = false,
+            Value::Array(view) => view.constant = false,
+            Value::List(items) => items.iter_mut().for_each(|item| item.value.clear_constant()),
+            _ => {}
+        }
+    }
+
+    /// What kind of value it is, for messages.
+    pub fn describe(&self) -> String {
+        match self {
+            Value::Scalar(Scalar { data: Some(data), .. }) => format!("`{}`", name_of(data)),
+            Value::Scalar(_) => "an unsized integer".into(),
+            Value::Array(View { data: Some(data), dims, .. }) => {
+                format!("`{}{}`", name_of(data), brackets(dims))
+            }
+            Value::Array(_) | Value::List(_) => format!("an array {}", brackets(&self.shape())),
+            Value::Stream(streams) => format!("`{}`", streams.ty()),
+            Value::Random => "`random()`, which can only be stored".into(),
+            Value::Nothing => "a call without a result".into(),
+        }
+    }
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Value {
+        Value::Scalar(scalar)
+    }
+}
+
+impl Scalar {
+    pub fn sized(expr: ExprId, data: DataType) -> Scalar {
+        Scalar { expr, data: Some(data), constant: false }
+    }
+
+    pub fn exact(expr: ExprId) -> Scalar {
+        Scalar { expr, data: None, constant: false }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self.data, None | Some(DataType::Int(_)))
+    }
+}
+
+impl Streams {
+    pub fn ty(&self) -> Ty {
+        Ty { data: self.data.clone(), dims: self.dims.clone(), is_stream: true }
+    }
+}
+
+impl Extent {
+    pub fn fixed(size: u64) -> Extent {
+        Extent { max: size, size: None }
+    }
+}
+
+impl Ty {
+    pub fn scalar(data: DataType) -> Ty {
+        Ty { data, dims: Vec::new(), is_stream: false }
+    }
+
+    /// The type with the dimensions of a packed array as its own.
+    pub fn unpacked(mut data: &DataType) -> Ty {
+        let mut dims = Vec::new();
+        while let DataType::Array(element, length) = data {
+            dims.push(Extent::fixed((*length).into()));
+            data = element;
+        }
+        Ty { data: data.clone(), dims, is_stream: false }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        self.dims.is_empty() && !self.is_stream
+    }
+
+    pub fn is_array(&self) -> bool {
+        !self.dims.is_empty() && !self.is_stream
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (name, dims) = (name_of(&self.data), brackets(&self.dims));
+        if self.is_stream { write!(f, "stream<{name}>{dims}") } else { write!(f, "{name}{dims}") }
+    }
+}
+
+/// The most elements that an array of this shape has. It saturates.
+pub fn capacity(dims: &[Extent]) -> u64 {
+    dims.iter().fold(1, |count, dim| count.saturating_mul(dim.max))
+}
+
+pub fn is_fixed(dims: &[Extent]) -> bool {
+    dims.iter().all(|dim| dim.size.is_none())
+}
+
+/// The type as the source writes it.
+pub fn name_of(data: &DataType) -> String {
+    match data {
+        DataType::Int(Type::BOOL) => "bool".into(),
+        DataType::Int(ty) => ty.to_string(),
+        DataType::Array(..) => Ty::unpacked(data).to_string(),
+        DataType::Struct(layout) => layout.name.clone(),
+        DataType::Enum(layout) => layout.name.clone(),
+    }
+}
+
+pub fn brackets(dims: &[Extent]) -> String {
+    let bracket = |dim: &Extent| match dim.size {
+        Some(_) => format!("[_ <= {}]", dim.max),
+        None => format!("[{}]", dim.max),
+    };
+    dims.iter().map(bracket).collect()
+}

@@ -1,0 +1,255 @@
+//! The items of all files, and what has been worked out about them.
+
+use std::hash::Hash;
+use std::rc::Rc;
+
+use itertools::Itertools;
+use kerf_ir::{Diagnostic, FileId, KernelId, Program, Sources, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::builder::Builder;
+use super::constants::Constant;
+use super::errors::{Diagnostics, Result, defined_twice, error, quoted, suggest};
+use super::files::Files;
+use super::instances::{Form, Instance, InstanceKey};
+use super::limits::{CALL_DEPTH, NESTING};
+use super::types::is_built_in_type;
+use super::value::Ty;
+use super::{Lowered, Options};
+use crate::syntax::{self, FunctionKind, Item, ItemKind, Name};
+
+pub struct World<'a> {
+    pub sources: &'a Sources,
+    pub files: &'a Files,
+    pub options: &'a Options,
+    /// Constants, types and functions have separate names.
+    pub constant_items: FxHashMap<&'a str, &'a Item>,
+    pub type_items: FxHashMap<&'a str, &'a Item>,
+    pub function_items: FxHashMap<&'a str, &'a Item>,
+    pub schedules: Vec<&'a syntax::Schedule>,
+
+    pub constants: FxHashMap<&'a str, Result<Constant>>,
+    pub types: FxHashMap<&'a str, Result<Ty>>,
+    pub instances: FxHashMap<InstanceKey<'a>, Result<Rc<Instance>>>,
+    /// The items that are being worked out, each for the one before it.
+    active: Vec<&'a Item>,
+    /// The compile-time steps taken so far.
+    pub steps: u64,
+    /// Whether any code that can run has been left out because of an error.
+    pub incomplete: bool,
+
+    pub program: Program,
+    pub diagnostics: Diagnostics,
+}
+
+impl<'a> World<'a> {
+    pub fn new(sources: &'a Sources, files: &'a Files, options: &'a Options) -> World<'a> {
+        let mut world = World {
+            sources,
+            files,
+            options,
+            constant_items: FxHashMap::default(),
+            type_items: FxHashMap::default(),
+            function_items: FxHashMap::default(),
+            schedules: Vec::new(),
+            constants: FxHashMap::default(),
+            types: FxHashMap::default(),
+            instances: FxHashMap::default(),
+            active: Vec::new(),
+            steps: 0,
+            incomplete: false,
+            program: Program::default(),
+            diagnostics: Diagnostics::default(),
+        };
+        for warning in &files.diagnostics {
+            world.diagnostics.report(warning.clone());
+        }
+        for item in &files.items {
+            world.register(item);
+        }
+        world.check_defines();
+        world.check_schedules();
+        world
+    }
+
+    /// Lowers every item, used or not, and gives the tests of the file `root`.
+    pub fn lower_items(&mut self, root: FileId) -> Vec<KernelId> {
+        let mut tests = Vec::new();
+        for item in &self.files.items {
+            let name = name_of_item(item);
+            match &item.kind {
+                ItemKind::Const(_) => _ = self.constant(&name.value, name.span),
+                ItemKind::TypeAlias(_) | ItemKind::Struct(_) | ItemKind::Enum(_) => {
+                    _ = self.declared_type(&name.value, name.span);
+                }
+                ItemKind::Function(function) if function.generics.is_empty() => {
+                    _ = self.instance(item, Vec::new(), Form::Plain, name.span);
+                }
+                ItemKind::Test(test) => {
+                    let id = self.lower_test(test);
+                    tests.extend((item.span.file == root).then_some(id));
+                }
+                ItemKind::Function(_) | ItemKind::Schedule(_) | ItemKind::Use(_) => {}
+            }
+            if !matches!(item.kind, ItemKind::Const(_) | ItemKind::Function(_)) {
+                Builder::scratch(self).reject_directives(&item.directives, "this item");
+            }
+        }
+
+        let used: FxHashSet<&str> = self.instances.keys().map(|key| key.name).collect();
+        for item in &self.files.items {
+            if let ItemKind::Function(function) = &item.kind
+                && !used.contains(function.name.value.as_str())
+            {
+                self.check_without_arguments(item);
+            }
+        }
+        tests
+    }
+
+    pub fn choose_top(&mut self, root: FileId) {
+        let item = match &self.options.top {
+            Some(name) => self.named_top(name),
+            None => self.kernels().rfind(|item| {
+                let function = function_of(item);
+                item.span.file == root && !function.is_extern
+            }),
+        };
+        if let Some(item) = item.filter(|item| function_of(item).generics.is_empty()) {
+            let top = self.instance(item, Vec::new(), Form::Plain, item.span);
+            self.program.top = top.ok().map(|instance| instance.id);
+        }
+    }
+
+    pub fn finish(self, tests: Vec<KernelId>) -> std::result::Result<Lowered, Vec<Diagnostic>> {
+        if self.diagnostics.has_errors() {
+            return Err(self.diagnostics.into_sorted());
+        }
+        assert!(!self.incomplete, "code was left out without an error");
+        Ok(Lowered { program: self.program, tests, warnings: self.diagnostics.into_sorted() })
+    }
+
+    /// Works something out about an item once, unless that would need the item itself.
+    pub fn once<K: Hash + Eq, T: Clone>(
+        &mut self,
+        item: &'a Item,
+        used_at: Span,
+        cache: fn(&mut Self) -> &mut FxHashMap<K, Result<T>>,
+        key: K,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(known) = cache(self).get(&key) {
+            return known.clone();
+        }
+        if let Some(start) = self.active.iter().position(|&active| std::ptr::eq(active, item)) {
+            return Err(self.diagnostics.report(circle(&self.active[start..], used_at)));
+        }
+        let is_function = |item: &Item| matches!(item.kind, ItemKind::Function(_));
+        let alike = self.active.iter().filter(|active| is_function(active) == is_function(item));
+        let limit = if is_function(item) { CALL_DEPTH } else { NESTING };
+        if alike.count() as u64 > limit.most {
+            return Err(self.diagnostics.report(limit.exceeded(used_at, "one level too many")));
+        }
+
+        self.active.push(item);
+        let result = work(self);
+        self.active.pop();
+        cache(self).insert(key, result.clone());
+        result
+    }
+
+    fn register(&mut self, item: &'a Item) {
+        let name = name_of_item(item);
+        let table = match &item.kind {
+            ItemKind::Const(_) => &mut self.constant_items,
+            ItemKind::Function(_) => &mut self.function_items,
+            ItemKind::TypeAlias(_) | ItemKind::Struct(_) | ItemKind::Enum(_) => {
+                if is_built_in_type(&name.value) {
+                    let message = format!("`{}` is a built-in type", name.value);
+                    self.diagnostics.report(error(name.span, message, "choose another name"));
+                }
+                &mut self.type_items
+            }
+            ItemKind::Schedule(schedule) => return self.schedules.push(schedule),
+            ItemKind::Test(_) | ItemKind::Use(_) => return,
+        };
+
+        let first = *table.entry(&name.value).or_insert(item);
+        if !std::ptr::eq(first, item) {
+            self.diagnostics.report(defined_twice(
+                &name.value,
+                name.span,
+                name_of_item(first).span,
+            ));
+        }
+    }
+
+    fn kernels(&self) -> impl DoubleEndedIterator<Item = &'a Item> + use<'a> {
+        self.files.items.iter().filter(|item| {
+            matches!(&item.kind, ItemKind::Function(function) if function.kind == FunctionKind::Kernel)
+        })
+    }
+
+    fn named_top(&mut self, name: &str) -> Option<&'a Item> {
+        let Some(&item) = self.function_items.get(name) else {
+            let names = self.kernels().map(|item| name_of_item(item).value.as_str()).collect_vec();
+            let mut unknown = Diagnostic::error(format!("there is no kernel `{name}` for `--top`"));
+            if !names.is_empty() {
+                unknown = unknown.note(format!("the kernels are {}", quoted(names.clone())));
+            }
+            self.diagnostics.report(suggest(unknown, name, names));
+            return None;
+        };
+
+        let function = function_of(item);
+        let obstacle = if function.kind == FunctionKind::Fn {
+            "it is a `fn`, not a kernel"
+        } else if function.is_extern {
+            "it is someone else's Verilog"
+        } else if !function.generics.is_empty() {
+            "it takes compile-time parameters"
+        } else {
+            return Some(item);
+        };
+        self.diagnostics.report(
+            error(function.name.span, format!("`{name}` cannot be the top"), obstacle)
+                .hint("write a kernel that calls it"),
+        );
+        None
+    }
+}
+
+pub fn name_of_item(item: &Item) -> &Name {
+    match &item.kind {
+        ItemKind::Const(item) => &item.name,
+        ItemKind::TypeAlias(item) => &item.name,
+        ItemKind::Struct(item) => &item.name,
+        ItemKind::Enum(item) => &item.name,
+        ItemKind::Function(item) => &item.name,
+        ItemKind::Schedule(item) => &item.name,
+        ItemKind::Test(item) => &item.name,
+        ItemKind::Use(path) => path,
+    }
+}
+
+pub fn function_of(item: &Item) -> &syntax::Function {
+    match &item.kind {
+        ItemKind::Function(function) => function,
+        _ => unreachable!("the item is a function"),
+    }
+}
+
+/// Explains that each of the items needs the next, and the last needs the first.
+fn circle(items: &[&Item], used_at: Span) -> Diagnostic {
+    let name = &name_of_item(items[0]).value;
+    let mut names = items.iter().chain([&items[0]]).map(|item| &name_of_item(item).value);
+    let note = format!("the circle is {}", names.join(" -> "));
+    if items.iter().all(|item| matches!(item.kind, ItemKind::Function(_))) {
+        error(used_at, format!("recursion: `{name}` calls itself"), "this call closes the circle")
+            .note(note)
+            .hint("hardware has no call stack, so write a loop")
+    } else {
+        error(used_at, format!("`{name}` depends on itself"), "this use closes the circle")
+            .note(note)
+    }
+}
