@@ -9,6 +9,8 @@
 //! Parameters keep their types.
 
 mod needed;
+#[cfg(test)]
+mod tests;
 
 use kerf_ir::traverse::{Mutator, Output};
 use kerf_ir::*;

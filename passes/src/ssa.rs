@@ -9,6 +9,8 @@ mod enter;
 mod leave;
 mod overwritten;
 mod substitution;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use enter::enter;
 pub(crate) use leave::{Binding, Policy, leave};
