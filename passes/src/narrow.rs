@@ -132,7 +132,12 @@ impl Retyper {
         let new = if (ty, &range) == (old.ty, &old.range) {
             var
         } else {
-            kernel.vars.push(Variable { ty, range, kind, ..old.clone() })
+            let new = Variable { ty, range, kind, ..old.clone() };
+            if kernel.is_mutable(var) {
+                // A static would live on without any statement.
+                kernel.vars[var].kind = VarKind::Mutable;
+            }
+            kernel.vars.push(new)
         };
         self.reads.insert(var, kernel.read(new));
         new

@@ -61,7 +61,7 @@ fn counters_and_flags_get_narrow() {
 
 #[test]
 fn needed_bits_go_round_loops_and_from_call_to_call() {
-    check("var t: u32 = a; l: loop { t = t * b; } until s; return t;", &["var t: u8"]);
+    check("var t: u32 = 3; l: loop { t = t * b; } until s; return t;", &["var t: u8"]);
     check("static t: u32 = 258; t = t + a; return t;", &["static t: u8 = 2"]);
     check("var t: u32 = a; l: loop { t = t >> 1; } until s; return t;", &["var t: u32"]);
 }

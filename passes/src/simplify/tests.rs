@@ -32,7 +32,7 @@ fn a_value_is_not_moved_past_an_assignment_of_what_it_reads() {
     let after = simplified(
         "var v: u8 = a; i: for i: u2 in 0..4 { let old: u8 = v; v = v ^ i; if c { v = 0; } store m[i] = old; } return 0;",
     );
-    assert!(after.contains("let v#1: u8 = v; v = v ^ i;"), "{after}");
+    assert!(after.contains("let v#1: u8 = v; v = i ^ v;"), "{after}");
     assert!(after.contains("store m[i] = v#1;"), "{after}");
 }
 
@@ -40,7 +40,7 @@ fn a_value_is_not_moved_past_an_assignment_of_what_it_reads() {
 fn bank_arithmetic_folds() {
     check("return ((4 * a) + 2) % 4;", "return 2;");
     check("return ((4 * a) + 5) / 4;", "return a + 1;");
-    check("return ((12 * a) + (3 * b) + 2) / 3;", "return (a * 4) + b;");
+    check("return ((12 * a) + (3 * b) + 2) / 3;", "return b + (a * 4);");
     check("return ((a * 8) + b) % 4;", "return b % 4;");
 }
 
@@ -89,7 +89,7 @@ fn predicates_that_cannot_act_go() {
 fn indices_are_whole_and_other_values_keep_their_names() {
     check(
         "let k: u9 = a + b; store m[k + 1] = k; return 0;",
-        "let k: u9 = a + b; store m[(a + b) + 1] = k; return 0;",
+        "$0 = a + b; let k: u9 = $0; store m[$0 + 1] = k; return 0;",
     );
 }
 

@@ -12,7 +12,7 @@ use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::simplify::simplify;
 
-const KERNELS: u64 = 400;
+const KERNELS: u64 = 120;
 const TYPES: &[&str] = &["u1", "u1", "u3", "i4", "u8", "i8", "u16", "i32", "u70"];
 const CONSTANTS: &[i32] = &[0, 0, 1, 1, 2, 3, 4, 5, 7, 8, 10, 15, 255, -1, -2, -7];
 

@@ -14,6 +14,9 @@ use super::{Facts, Known, neighbourhood};
 /// How many nodes of a source or a guard are worked out again on each visit.
 const NODES: usize = 24;
 
+/// How many joins are searched for the comparisons that may bound one.
+const NEARBY_JOINS: usize = 6;
+
 /// How often a join may grow before it gives up.
 const MAX_GROWTH: u32 = 12;
 
@@ -37,7 +40,8 @@ pub(crate) struct Source {
 
 /// The range of each join's symbol.
 pub(crate) fn solve_joins(exprs: &Exprs, joins: &[Join]) -> FxHashMap<ExprId, Interval> {
-    let mut solver = Solver { exprs, facts: Facts::default() };
+    let by_symbol = joins.iter().map(|join| (join.symbol, join)).collect();
+    let mut solver = Solver { exprs, by_symbol, facts: Facts::default() };
     let mut readers: FxHashMap<ExprId, Vec<usize>> = FxHashMap::default();
     for (index, join) in joins.iter().enumerate() {
         // What is worked out before any guess is made stays true whatever the guesses.
@@ -77,37 +81,11 @@ impl Join {
     fn nodes(&self, exprs: &Exprs) -> impl Iterator<Item = ExprId> {
         self.roots().flat_map(|root| neighbourhood(exprs, root, NODES))
     }
-
-    /// The numbers at which a counter may stop.
-    fn thresholds(&self, exprs: &Exprs) -> BTreeSet<Int> {
-        let declared = exprs.range(self.symbol);
-        let mut found = BTreeSet::from([Int::ZERO, Int::ONE]);
-        for id in self.nodes(exprs) {
-            let Expr::Apply(op, operands) = &exprs[id] else { continue };
-            for range in operands.iter().map(|&id| exprs.range(id)).filter(|_| op.is_comparison()) {
-                for bound in [&range.lo, &range.hi] {
-                    let whole_bits = Int::mask(bound.bit_length());
-                    found.extend([bound - 1, bound.clone(), bound + 1, whole_bits]);
-                }
-            }
-        }
-        found.retain(|threshold| declared.contains(threshold));
-        found
-    }
-
-    fn widen(&self, exprs: &Exprs, old: &Interval, new: &Interval) -> Interval {
-        let (declared, thresholds) = (exprs.range(self.symbol), self.thresholds(exprs));
-        let below = thresholds.range(..=&new.lo).next_back().unwrap_or(&declared.lo);
-        let above = thresholds.range(&new.hi..).next().unwrap_or(&declared.hi);
-        Interval::new(
-            if new.lo < old.lo { below } else { &old.lo },
-            if new.hi > old.hi { above } else { &old.hi },
-        )
-    }
 }
 
 struct Solver<'a> {
     exprs: &'a Exprs,
+    by_symbol: FxHashMap<ExprId, &'a Join>,
     facts: Facts,
 }
 
@@ -141,13 +119,48 @@ impl Solver<'_> {
             growth[index] += 1;
             let range = match growth[index] {
                 1 => old.union(&incoming),
-                2..=MAX_GROWTH => join.widen(self.exprs, old, &incoming),
+                2..=MAX_GROWTH => self.widen(join, old, &incoming),
                 _ => self.exprs.range(join.symbol).clone(),
             };
             self.set(join, range);
             work.extend(readers.get(&join.symbol).into_iter().flatten());
         }
         has_grown
+    }
+
+    fn widen(&self, join: &Join, old: &Interval, new: &Interval) -> Interval {
+        let (declared, thresholds) = (self.exprs.range(join.symbol), self.thresholds(join));
+        let below = thresholds.range(&declared.lo..=&new.lo).next_back().unwrap_or(&declared.lo);
+        let above = thresholds.range(&new.hi..=&declared.hi).next().unwrap_or(&declared.hi);
+        Interval::new(
+            if new.lo < old.lo { below } else { &old.lo },
+            if new.hi > old.hi { above } else { &old.hi },
+        )
+    }
+
+    /// The numbers at which a counter may stop, from the comparisons in it and the joins before it.
+    fn thresholds(&self, join: &Join) -> BTreeSet<Int> {
+        let mut found = BTreeSet::from([Int::ZERO, Int::ONE]);
+        let mut symbols = vec![join.symbol];
+        for next in 0..NEARBY_JOINS {
+            let Some(symbol) = symbols.get(next) else { break };
+            for id in self.by_symbol[symbol].nodes(self.exprs) {
+                match &self.exprs[id] {
+                    Expr::Apply(op, operands) if op.is_comparison() => {
+                        let ranges = operands.iter().map(|&id| self.exprs.range(id));
+                        for bound in ranges.flat_map(|range| [&range.lo, &range.hi]) {
+                            let whole_bits = Int::mask(bound.bit_length());
+                            found.extend([bound - 1, bound.clone(), bound + 1, whole_bits]);
+                        }
+                    }
+                    _ if self.by_symbol.contains_key(&id) && !symbols.contains(&id) => {
+                        symbols.push(id)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// The values that some sources can bring, given the present range of every join.
