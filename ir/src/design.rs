@@ -44,14 +44,12 @@ pub enum Region {
     Pipeline {
         graph: GraphId,
         info: Box<LoopInfo>,
-        limit: Option<Limit>,
     },
     /// Runs `body` and then `test`, until `test` decides to end the loop.
     Loop {
         body: Vec<Region>,
         test: GraphId,
         info: Box<LoopInfo>,
-        limit: Limit,
     },
     /// Runs `test`, and then the side that it decides on.
     Branch {

@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
     Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
-    Site, Span, Spanned, Type,
+    Site, Span, Spanned, Stmt, StmtKind, Type,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -141,6 +141,16 @@ pub struct Stream {
     pub span: Span,
 }
 
+impl Program {
+    /// Whether a statement is a single operation, such as can be part of a pipeline.
+    pub fn is_straight(&self, stmt: &Stmt) -> bool {
+        match &stmt.kind {
+            StmtKind::Call(call) => self.kernels[call.callee].fixed_latency().is_some(),
+            _ => stmt.blocks().is_empty() && !stmt.is_jump(),
+        }
+    }
+}
+
 impl Kernel {
     pub fn new(name: impl Into<String>, kind: KernelKind, span: Span) -> Kernel {
         Kernel {
@@ -200,6 +210,18 @@ impl Kernel {
 
     pub fn is_mutable(&self, var: VarId) -> bool {
         self.vars[var].kind != VarKind::Immutable
+    }
+
+    /// Whether a variable is a parameter that the caller holds for the whole call.
+    pub fn is_input(&self, var: VarId) -> bool {
+        let kinds = [ParamKind::Scalar(var), ParamKind::Size(var)];
+        !self.is_mutable(var) && self.params.iter().any(|param| kinds.contains(&param.kind))
+    }
+
+    /// For an `extern fn`, the cycles that it takes. Every other kernel has a handshake.
+    pub fn fixed_latency(&self) -> Option<u32> {
+        let external = self.external.as_ref().filter(|external| external.is_function)?;
+        Some(external.latency.unwrap_or(0))
     }
 
     /// The most multipliers that it may have, if a directive says.

@@ -4,6 +4,7 @@
 
 pub mod analysis;
 mod balance;
+mod control;
 mod counters;
 mod dead_code;
 mod divide_by_constants;
@@ -18,6 +19,7 @@ mod narrow;
 mod pipeline;
 mod promote_arrays;
 mod rewrite;
+mod schedule;
 mod scoped;
 mod simplify;
 mod size;
@@ -28,4 +30,5 @@ mod values;
 
 pub use pipeline::{Context, PASSES, Pass};
 pub use rewrite::prove::{Proof, Solver, Verdict, prove_rules};
+pub use schedule::schedule;
 pub use simplify::{can_prove, simplify_expr};

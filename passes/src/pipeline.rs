@@ -3,6 +3,9 @@
 use kerf_ir::{Diagnostic, Kernel, Program, Target};
 
 use crate::balance::balance_sums;
+use crate::control::{
+    flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
+};
 use crate::counters::make_counters;
 use crate::dead_code::remove_dead_code;
 use crate::divide_by_constants::divide_by_constants;
@@ -57,12 +60,21 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "record-dependences", run: |program, _| record_dependences(program) },
     Pass { name: "lower-addresses", run: |program, _| each_kernel(program, lower_addresses) },
     SIMPLIFY,
+    Pass { name: "prefetch-bounds", run: |program, _| each_kernel(program, prefetch_bounds) },
     Pass { name: "make-counters", run: |program, _| each_kernel(program, make_counters) },
     Pass {
         name: "divide-by-constants",
         run: |program, _| each_kernel(program, divide_by_constants),
     },
     // Make each pipeline a straight line.
+    Pass { name: "share-instances", run: |program, _| share_instances(program) },
+    Pass { name: "select-streams", run: |program, _| whole_program(program, select_streams) },
+    Pass { name: "lower-loops", run: |program, _| each_kernel(program, lower_loops) },
+    Pass {
+        name: "flatten",
+        run: |program, context| flatten(program, context.target, passes_after("flatten")),
+    },
+    Pass { name: "if-convert", run: |program, _| whole_program(program, if_convert) },
     SIMPLIFY,
     DEAD_CODE,
     Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },
@@ -83,6 +95,17 @@ const NARROW: Pass = Pass { name: "narrow", run: |program, _| each_kernel(progra
 
 const DEAD_CODE: Pass =
     Pass { name: "dead-code", run: |program, _| each_kernel(program, remove_dead_code) };
+
+fn passes_after(name: &str) -> &'static [Pass] {
+    let position = PASSES.iter().position(|pass| pass.name == name);
+    &PASSES[position.expect("there is such a pass") + 1..]
+}
+
+/// Runs a pass that cannot fail.
+fn whole_program(program: &mut Program, pass: fn(&mut Program)) -> Result<(), Diagnostic> {
+    pass(program);
+    Ok(())
+}
 
 /// Runs a pass that cannot fail on each kernel.
 pub(crate) fn each_kernel(

@@ -1,9 +1,13 @@
 //! The leaves of a design: operations without branches, each in a stage.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{ArrayId, Int, Kernel, KernelId, Op, Ports, Question, Span, StreamId, Type, VarId};
+use super::Limit;
+use crate::{
+    ArrayId, Int, Interval, Kernel, KernelId, Op, Ports, Question, Span, StreamId, Type, VarId,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
@@ -23,6 +27,8 @@ pub struct Graph {
     pub depth: u32,
     /// The [`NodeKind::Decide`] node, if there is one.
     pub decision: Option<NodeId>,
+    /// Why the loop that it decides on is not faster.
+    pub limit: Option<Limit>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,8 +61,8 @@ pub enum NodeKind {
         outlives: bool,
     },
     Apply(Op),
-    /// `[address]`, and a predicate with an interlock. From a memory with latency, the value is
-    /// that of the [`NodeKind::Receive`] that follows.
+    /// `[address, predicate]`, of which only an interlock needs the second. From a memory with
+    /// latency, the value is that of the [`NodeKind::Receive`] right after it.
     Load {
         bank: Bank,
         hazard: Hazard,
@@ -119,7 +125,61 @@ pub enum Resource {
     Multipliers,
 }
 
+impl NodeId {
+    pub fn next(self) -> NodeId {
+        NodeId(self.0 + 1)
+    }
+}
+
+impl Node {
+    pub fn new(kind: NodeKind, operands: &[NodeId], ty: Type, span: Span) -> Node {
+        Node { kind, operands: operands.into(), ty, stage: 0, port: 0, var: None, span }
+    }
+
+    /// The operands that it waits for. A load does no harm, and so runs whatever its predicate.
+    pub fn needed_operands(&self) -> &[NodeId] {
+        match self.kind {
+            NodeKind::Load { hazard, .. } if hazard != Hazard::Interlocked => &self.operands[..1],
+            _ => &self.operands,
+        }
+    }
+}
+
 impl Graph {
+    /// The values that a node can have.
+    pub fn range(&self, id: NodeId) -> Interval {
+        self.constant(id).map_or_else(|| self.nodes[id].ty.range(), Interval::point)
+    }
+
+    /// The request that a [`NodeKind::Receive`] answers.
+    pub fn request_of(&self, node: &Node) -> Option<&Node> {
+        matches!(node.kind, NodeKind::Receive { .. }).then(|| &self.nodes[node.operands[0]])
+    }
+
+    /// The node that sets each register.
+    pub fn sets(&self) -> FxHashMap<VarId, NodeId> {
+        let set = |(id, node): (NodeId, &Node)| match node.kind {
+            NodeKind::Set { var, .. } => Some((var, id)),
+            _ => None,
+        };
+        self.nodes.iter().filter_map(set).collect()
+    }
+
+    /// Which nodes have the same value in every iteration.
+    pub fn invariants(&self) -> SecondaryMap<NodeId, bool> {
+        let sets = self.sets();
+        let mut invariants = SecondaryMap::new();
+        for (id, node) in &self.nodes {
+            invariants[id] = match node.kind {
+                NodeKind::Const(_) | NodeKind::Input(_) => true,
+                NodeKind::Get(var) => !sets.contains_key(&var),
+                NodeKind::Apply(_) => node.operands.iter().all(|&operand| invariants[operand]),
+                _ => false,
+            };
+        }
+        invariants
+    }
+
     /// The value of a node that is a constant.
     pub fn constant(&self, id: NodeId) -> Option<&Int> {
         match &self.nodes[id].kind {
@@ -158,13 +218,17 @@ impl NodeKind {
         matches!(self, NodeKind::Read { peek: false, .. } | NodeKind::Write(_))
     }
 
+    /// Whether it can hold its stage up.
+    pub fn may_wait(&self) -> bool {
+        match self {
+            NodeKind::Load { hazard, .. } => *hazard == Hazard::Interlocked,
+            _ => matches!(self, NodeKind::Read { .. } | NodeKind::Write(_)),
+        }
+    }
+
     /// Whether it must not run in an iteration that may turn out to be past the loop's end.
     pub fn has_effect(&self) -> bool {
-        self.fifo_end().is_some()
-            || matches!(
-                self,
-                NodeKind::Store(_) | NodeKind::Load { hazard: Hazard::Interlocked, .. }
-            )
+        self.may_wait() || matches!(self, NodeKind::Store(_) | NodeKind::Poll(..))
     }
 
     /// What it takes turns on. A memory without latency gives each load a port of its own.

@@ -122,14 +122,21 @@ struct Estimator<'a, 'b> {
 impl<'a> Estimator<'a, '_> {
     fn loop_report(&self, region: &'a Region) -> Option<LoopReport<'a>> {
         match region {
-            Region::Pipeline { graph, info, limit } => {
+            Region::Pipeline { graph, info } => {
                 let graph = &self.schedule.graphs[*graph];
                 let (ii, depth) = (u64::from(graph.ii), u64::from(graph.depth));
                 let drain = Estimate::exactly(depth - ii);
                 let cycles = Estimate::exactly(ii).repeated(info.trips).then(drain);
-                Some(LoopReport { info, pipelined: true, ii, depth, limit: limit.as_ref(), cycles })
+                Some(LoopReport {
+                    info,
+                    pipelined: true,
+                    ii,
+                    depth,
+                    limit: graph.limit.as_ref(),
+                    cycles,
+                })
             }
-            Region::Loop { body, test, info, limit } => {
+            Region::Loop { body, test, info } => {
                 let once = self.sequence(body).then(self.graph(*test));
                 let (ii, cycles) = (once.min, once.repeated(info.trips));
                 Some(LoopReport {
@@ -137,7 +144,7 @@ impl<'a> Estimator<'a, '_> {
                     pipelined: false,
                     ii,
                     depth: ii,
-                    limit: Some(limit),
+                    limit: self.schedule.graphs[*test].limit.as_ref(),
                     cycles,
                 })
             }

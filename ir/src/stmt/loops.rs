@@ -109,6 +109,25 @@ impl LoopInfo {
         self.name == name || self.alias.as_deref() == Some(name)
     }
 
+    /// The dependences through one array. With none recorded, there may be any.
+    pub fn dependences_through(&self, array: ArrayId) -> Vec<Dependence> {
+        use DependenceKind::*;
+        match &self.dependences {
+            Some(recorded) => recorded.iter().filter(|d| d.array == array).copied().collect(),
+            None => [ReadAfterWrite, WriteAfterRead, WriteAfterWrite]
+                .map(|kind| Dependence { array, kind, distance: 1, depends_on_data: false })
+                .into(),
+        }
+    }
+
+    /// The `pipeline` directive, if there is one, with the interval that it asks for.
+    pub fn pipeline_request(&self) -> Option<Spanned<Option<u32>>> {
+        self.directives.iter().rev().find_map(|directive| match directive.value {
+            LoopDirective::Pipeline { ii } => Some(Spanned { value: ii, span: directive.span }),
+            _ => None,
+        })
+    }
+
     pub fn has(&self, wanted: &LoopDirective) -> bool {
         self.directives.iter().any(|directive| directive.value == *wanted)
     }

@@ -1,0 +1,192 @@
+//! Turns branches into selects and guarded effects.
+//!
+//! The scheduler needs straight lines. Both sides of a branch are computed, into new variables,
+//! since a variable's promise may rest on the branch.
+//!
+//! Needs: jumps removed, and addresses lowered.
+//! Promises: an `If` remains only around a loop or a call. Memory and stream accesses keep their
+//! order, and act only when their side would have run.
+
+mod interleave;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use kerf_ir::traverse::{ExprWalker, Mutator, Order, Output, Rebuilt, Walk, any_stmt, rebuild};
+use kerf_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use interleave::Side;
+
+pub fn if_convert(program: &mut Program) {
+    let is_operator = |(_, kernel): &(KernelId, &Kernel)| kernel.fixed_latency().is_some();
+    let operators: FxHashSet<KernelId> =
+        program.kernels.iter().filter(is_operator).map(|(id, _)| id).collect();
+    for kernel in program.kernels.values_mut() {
+        IfConverter { operators: &operators, renamer: Renamer::default() }.mutate_kernel(kernel);
+    }
+}
+
+struct IfConverter<'a> {
+    /// The callees that are as harmless as any operator.
+    operators: &'a FxHashSet<KernelId>,
+    renamer: Renamer,
+}
+
+/// What some statements leave in the variables from outside them.
+type Changes = BTreeMap<VarId, ExprId>;
+
+impl Mutator for IfConverter<'_> {
+    fn mutate_if(&mut self, kernel: &mut Kernel, node: If, out: &mut Output) {
+        let takes_time = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Call(call) => !self.operators.contains(&call.callee),
+            kind => matches!(kind, StmtKind::Loop(_) | StmtKind::Dataflow(_)),
+        };
+        if any_stmt(&node.then, takes_time) || any_stmt(&node.otherwise, takes_time) {
+            return self.keep(kernel, node, out);
+        }
+
+        let always = kernel.exprs.constant(1);
+        // Each value reads no mutable variable but its own, so their order does not matter.
+        for (var, value) in self.branch(kernel, node, always, out) {
+            out.push(Assign { var, value });
+        }
+    }
+
+    fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
+        expr
+    }
+}
+
+impl IfConverter<'_> {
+    /// Pushes both sides of a branch that is reached when `path` holds.
+    fn branch(&mut self, kernel: &mut Kernel, node: If, path: ExprId, out: &mut Output) -> Changes {
+        let condition = self.renamer.expr(kernel, node.condition);
+        let condition = kernel.exprs.truth(condition);
+        let condition = out.bind(kernel, "", condition);
+        let opposite = kernel.exprs.not(condition);
+
+        let (then, if_so) = self.side(kernel, node.then, path, condition);
+        let (otherwise, if_not) = self.side(kernel, node.otherwise, path, opposite);
+        interleave::interleave(kernel, condition, path, [then, otherwise], out);
+
+        kernel.exprs.cursor = out.span;
+        let mut choose = |&var: &VarId| {
+            let unchanged = self.renamer.value(kernel, var);
+            let [a, b] = [&if_so, &if_not].map(|side| side.get(&var).copied().unwrap_or(unchanged));
+            (var, kernel.exprs.select(condition, a, b))
+        };
+        if_so.keys().merge(if_not.keys()).dedup().map(&mut choose).collect()
+    }
+
+    fn side(
+        &mut self,
+        kernel: &mut Kernel,
+        block: Block,
+        path: ExprId,
+        condition: ExprId,
+    ) -> (Side, Changes) {
+        let path = kernel.exprs.and(path, condition);
+        let mut out = Output::default();
+        let mut locals = FxHashSet::default();
+        let mut earlier: BTreeMap<VarId, ExprId> = BTreeMap::new();
+
+        for stmt in block {
+            out.span = stmt.span;
+            kernel.exprs.cursor = stmt.span;
+            locals.extend(stmt.bound_var());
+            let changes = match stmt.kind {
+                StmtKind::If(node) => self.branch(kernel, node, path, &mut out),
+                StmtKind::Let(Let { var, value }) | StmtKind::Assign(Assign { var, value }) => {
+                    let value = self.renamer.expr(kernel, value);
+                    Changes::from([(var, kernel.stored(var, value))])
+                }
+                _ => {
+                    self.operation(kernel, stmt, path, &mut out);
+                    continue;
+                }
+            };
+            for (var, value) in changes {
+                if !locals.contains(&var) {
+                    earlier.entry(var).or_insert_with(|| self.renamer.value(kernel, var));
+                }
+                let value = out.bind(kernel, &kernel.vars[var].name.clone(), value);
+                self.renamer.set(kernel, var, value);
+            }
+        }
+
+        let mut changes = Changes::new();
+        for (var, value) in earlier {
+            changes.insert(var, self.renamer.value(kernel, var));
+            self.renamer.set(kernel, var, value);
+        }
+        (Side { block: out.block, path }, changes)
+    }
+
+    fn operation(&mut self, kernel: &mut Kernel, mut stmt: Stmt, path: ExprId, out: &mut Output) {
+        for expr in stmt.exprs_mut() {
+            *expr = self.renamer.expr(kernel, *expr);
+        }
+        if let Some(predicate) = stmt.predicate_mut() {
+            *predicate = Some(predicate.map_or(path, |own| kernel.exprs.and(path, own)));
+        }
+        if let Some(bound) = stmt.bound_var_mut() {
+            let (old, Variable { name, ty, .. }) = (*bound, kernel.vars[*bound].clone());
+            *bound = kernel.new_var(name, ty, VarKind::Immutable);
+            let value = kernel.read(*bound);
+            self.renamer.set(kernel, old, value);
+        }
+        out.block.push(stmt);
+    }
+}
+
+/// Puts present values in place of variables. Only what reads a mutable one is ever done twice.
+#[derive(Default)]
+struct Renamer {
+    values: FxHashMap<VarId, ExprId>,
+    done: Rebuilt,
+    /// Whether each expression that was met reads a mutable variable.
+    varies: SecondaryMap<ExprId, bool>,
+    /// The entries of `done` that do.
+    fleeting: Vec<ExprId>,
+}
+
+impl Renamer {
+    fn value(&self, kernel: &mut Kernel, var: VarId) -> ExprId {
+        self.values.get(&var).copied().unwrap_or_else(|| kernel.read(var))
+    }
+
+    fn set(&mut self, kernel: &mut Kernel, var: VarId, value: ExprId) {
+        self.values.insert(var, value);
+        if kernel.is_mutable(var) {
+            for expr in self.fleeting.drain(..) {
+                self.done.remove(&expr);
+            }
+        }
+    }
+
+    fn expr(&mut self, kernel: &mut Kernel, root: ExprId) -> ExprId {
+        let mut fresh = Vec::new();
+        ExprWalker::default().walk(&kernel.exprs, root, Order::Pre, |id| {
+            if self.done.contains_key(&id) {
+                return Walk::Skip;
+            }
+            fresh.push(id);
+            Walk::Advance
+        });
+
+        // Operands have lower ids than their users.
+        for id in fresh.into_iter().sorted() {
+            let var = kernel.exprs.as_var(id);
+            let varies = var.is_some_and(|var| kernel.is_mutable(var))
+                || kernel.exprs.operands(id).iter().any(|&operand| self.varies[operand]);
+            self.varies[id] = varies;
+            self.fleeting.extend(varies.then_some(id));
+            if let Some(var) = var {
+                let value = self.value(kernel, var);
+                self.done.insert(id, value);
+            }
+        }
+        rebuild(kernel, root, &mut self.done, |_, id| id)
+    }
+}

@@ -1,0 +1,82 @@
+//! Carries out `limit(callee = n)`, by giving several calls one site.
+
+use std::collections::BTreeMap;
+
+use kerf_ir::traverse::{any_stmt, edit_each_stmt, for_each_stmt};
+use kerf_ir::*;
+
+pub fn share_instances(program: &mut Program) -> Result<(), Diagnostic> {
+    for id in program.kernels.keys() {
+        for directive in program.kernels[id].directives.clone() {
+            let KernelDirective::LimitInstances { kernel: name, count } = directive.value else {
+                continue;
+            };
+            let sites =
+                shared_sites(program, &program.kernels[id], &name, count).map_err(|cause| {
+                    Diagnostic::error(format!("`{name}` needs more instances than {count}"))
+                        .label(directive.span, "limited here")
+                        .note(cause)
+                        .hint("raise the limit")
+                })?;
+            edit_each_stmt(&mut program.kernels[id].body, &mut |stmt| {
+                if let StmtKind::Call(call) = &mut stmt.kind {
+                    call.site = sites.get(&call.site).copied().unwrap_or(call.site);
+                }
+            });
+        }
+    }
+    Ok(())
+}
+
+/// The site that each one moves to, or why there are too many that cannot move.
+fn shared_sites(
+    program: &Program,
+    kernel: &Kernel,
+    name: &str,
+    count: u32,
+) -> Result<BTreeMap<Site, Site>, &'static str> {
+    let mut callees = BTreeMap::new();
+    let mut concurrent = Vec::new();
+    for_each_stmt(&kernel.body, |stmt| match &stmt.kind {
+        StmtKind::Call(call) if program.kernels[call.callee].name == name => {
+            callees.insert(call.site, call.callee);
+        }
+        StmtKind::Dataflow(node) => concurrent.extend(node.body.iter().filter_map(site_of)),
+        _ => {}
+    });
+
+    let mut instances = callees.len();
+    let mut cause = "calls with different compile-time arguments are different hardware";
+    let mut shared: BTreeMap<KernelId, Site> = BTreeMap::new();
+    let mut moves = BTreeMap::new();
+    for (site, callee) in callees {
+        if concurrent.contains(&site) {
+            cause = "the calls in a `dataflow` block run at the same time";
+        } else if has_state(program, &program.kernels[callee]) {
+            cause = "it keeps state from call to call, which belongs to each call site";
+        } else if program.kernels[callee].fixed_latency().is_some() {
+            cause = "each call of an `extern fn` is a unit of its own";
+        } else if instances > count as usize && *shared.entry(callee).or_insert(site) != site {
+            moves.insert(site, shared[&callee]);
+            instances -= 1;
+        }
+    }
+    if instances > count as usize { Err(cause) } else { Ok(moves) }
+}
+
+fn site_of(stmt: &Stmt) -> Option<Site> {
+    match &stmt.kind {
+        StmtKind::Call(call) => Some(call.site),
+        _ => None,
+    }
+}
+
+fn has_state(program: &Program, kernel: &Kernel) -> bool {
+    kernel.vars.values().any(|var| matches!(var.kind, VarKind::Static(_)))
+        || kernel.arrays.values().any(|array| matches!(array.kind, ArrayKind::Static(_)))
+        || kernel.streams.values().any(|stream| stream.depth.is_some())
+        || any_stmt(&kernel.body, |stmt| match &stmt.kind {
+            StmtKind::Call(call) => has_state(program, &program.kernels[call.callee]),
+            _ => false,
+        })
+}

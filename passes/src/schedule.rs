@@ -1,0 +1,78 @@
+//! Decides when each operation runs, and on which port.
+//!
+//! Needs: a program after every pass.
+//! Promises: each innermost loop is a pipeline at the least interval that was found, and every
+//! graph has passed a checker that shares no constraint with the scheduler.
+
+mod alias;
+mod build;
+mod check;
+mod constraints;
+mod explain;
+mod place;
+mod postpone;
+mod regions;
+mod request;
+mod reservations;
+mod search;
+mod timing;
+
+use kerf_ir::design::{Design, GraphId, Region, Schedule};
+use kerf_ir::{Diagnostic, Kernel, LoopInfo, PrimaryMap, Program};
+
+use crate::Context;
+use timing::Clock;
+
+/// Schedules every kernel. It fails where a directive asks for what cannot be had.
+pub fn schedule(mut program: Program, context: &mut Context) -> Result<Design, Diagnostic> {
+    let mut schedules = PrimaryMap::new();
+    for id in program.kernels.keys() {
+        regions::name_the_result(&mut program.kernels[id]);
+        let kernel = &program.kernels[id];
+        let mut schedule = regions::plan(&program, kernel, context.target)?;
+        schedule_graphs(&program, kernel, &mut schedule, context)?;
+        schedules.push(schedule);
+    }
+    Ok(Design { program, schedules, target: context.target })
+}
+
+/// What every step needs to know about the graph that is being scheduled.
+#[derive(Clone, Copy)]
+struct Problem<'a> {
+    kernel: &'a Kernel,
+    clock: Clock<'a>,
+    /// The loop, if the graph is a pipeline.
+    info: Option<&'a LoopInfo>,
+}
+
+fn schedule_graphs(
+    program: &Program,
+    kernel: &Kernel,
+    schedule: &mut Schedule,
+    context: &mut Context,
+) -> Result<(), Diagnostic> {
+    let sharing = timing::count_users(kernel, schedule);
+    let clock = Clock::new(context.target, program, &sharing, schedule.multipliers);
+
+    let mut leaves: Vec<(GraphId, Option<&LoopInfo>)> = Vec::new();
+    Region::for_each(&schedule.body, &mut |region| match region {
+        Region::Pipeline { graph, info, .. } => leaves.push((*graph, Some(info))),
+        Region::Block(graph)
+        | Region::Loop { test: graph, .. }
+        | Region::Branch { test: graph, .. } => leaves.push((*graph, None)),
+        Region::Call(_) | Region::Dataflow(_) => {}
+    });
+
+    for (id, info) in leaves {
+        let graph = &mut schedule.graphs[id];
+        let mut problem = Problem { kernel, clock, info };
+        match info {
+            Some(info) => request::pipeline(&mut problem, info, graph, &mut context.warnings)?,
+            None => search::run_once(problem, graph),
+        }
+        if let Err(fault) = check::check(problem, graph) {
+            panic!("the schedule of `{}` is wrong: {fault}", kernel.name);
+        }
+    }
+    Ok(())
+}

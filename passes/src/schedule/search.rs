@@ -1,0 +1,176 @@
+//! Finds the least interval at which a loop can run, and the hardware that it takes.
+
+use std::collections::BTreeMap;
+
+use kerf_ir::design::{Graph, Hazard, Limit, NodeKind};
+use kerf_ir::{ArrayId, DependenceKind, VarId};
+use rustc_hash::FxHashSet;
+
+use super::alias::Addresses;
+use super::constraints::{self, Reason};
+use super::place::{Attempt, Recurrence};
+use super::{Problem, explain, postpone};
+
+/// After this many bypasses, one by one, every register may have one.
+const BYPASSES_TRIED: usize = 8;
+
+/// Schedules a graph whose runs never overlap.
+pub fn run_once(problem: Problem, graph: &mut Graph) {
+    let is_instant = |kind: &NodeKind| matches!(kind, NodeKind::Const(_) | NodeKind::Set { .. });
+    if graph.nodes.values().all(|node| is_instant(&node.kind)) {
+        return;
+    }
+    let search = Search::new(problem, graph);
+    let placed = search.place(&Remedies::default(), u32::MAX);
+    let mut placed = placed.unwrap_or_else(|_| unreachable!("only iterations make circles"));
+    placed.ii = placed.depth;
+    *graph = placed;
+}
+
+pub struct Search<'a> {
+    problem: Problem<'a>,
+    graph: &'a Graph,
+    addresses: Addresses,
+}
+
+/// Hardware that shortens a recurrence. Each piece is added only when one calls for it.
+#[derive(Default)]
+struct Remedies {
+    hazards: BTreeMap<ArrayId, Hazard>,
+    bypassed: FxHashSet<VarId>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(problem: Problem<'a>, graph: &'a Graph) -> Search<'a> {
+        Search { problem, graph, addresses: Addresses::of(graph) }
+    }
+
+    /// The loop at the least interval that was found, with what limits it.
+    pub fn fastest(&self) -> Graph {
+        let (least, mut limit) = match explain::busiest(self.problem.kernel, self.graph) {
+            Some((least, limit)) => (least, Some(limit)),
+            None => (1, None),
+        };
+
+        // Strides double until an interval works, and the gap below that is then halved.
+        let (mut too_low, mut stride) = (least - 1, 1);
+        let mut best: Option<Graph> = None;
+        loop {
+            let ii = match best {
+                Some(best) if best.ii == too_low + 1 => return Graph { limit, ..best },
+                Some(ref best) => too_low.midpoint(best.ii),
+                None => too_low + stride,
+            };
+            match self.with_remedies(ii) {
+                Ok(graph) => best = Some(graph),
+                Err(reason) => {
+                    (too_low, limit) = (ii, Some(reason));
+                    stride = (ii - least).max(1);
+                }
+            }
+        }
+    }
+
+    /// The loop at exactly this interval, or why it cannot be.
+    pub fn at(&self, ii: u32) -> Result<Graph, Limit> {
+        match explain::busiest(self.problem.kernel, self.graph) {
+            Some((least, limit)) if least > ii => Err(limit),
+            _ => self.with_remedies(ii),
+        }
+    }
+
+    fn with_remedies(&self, ii: u32) -> Result<Graph, Limit> {
+        let mut remedies = Remedies::default();
+        let mut explanation = None;
+        loop {
+            let recurrence = match self.place(&remedies, ii) {
+                Ok(graph) => return Ok(graph),
+                Err(recurrence) => recurrence,
+            };
+            // A failed interlock says less than the recurrence that it was to cure.
+            if !recurrence.edges.iter().any(|edge| matches!(edge.reason, Reason::Interlock(_))) {
+                explanation = None;
+            }
+            let explanation = explanation.get_or_insert_with(|| {
+                explain::recurrence(self.problem, self.graph, &recurrence, ii)
+            });
+            if !self.add_remedy(&mut remedies, &recurrence) {
+                return Err(explanation.clone());
+            }
+        }
+    }
+
+    /// Returns whether there was one left to try.
+    fn add_remedy(&self, remedies: &mut Remedies, recurrence: &Recurrence) -> bool {
+        for edge in &recurrence.edges {
+            let Reason::Memory(array, DependenceKind::ReadAfterWrite) = edge.reason else {
+                continue;
+            };
+            let present = remedies.hazards.get(&array).copied().unwrap_or_default();
+            if let Some(hazard) = self.stronger(array, present, edge.distance > 0) {
+                remedies.hazards.insert(array, hazard);
+                return true;
+            }
+        }
+
+        let before = remedies.bypassed.len();
+        if before < BYPASSES_TRIED {
+            remedies.bypassed.extend(recurrence.edges.iter().filter_map(
+                |edge| match edge.reason {
+                    Reason::Register(var) => Some(var),
+                    _ => None,
+                },
+            ));
+        } else {
+            remedies.bypassed.extend(self.graph.nodes.values().filter_map(
+                |node| match node.kind {
+                    NodeKind::Get(var) => Some(var),
+                    _ => None,
+                },
+            ));
+        }
+        remedies.bypassed.len() > before
+    }
+
+    fn stronger(&self, array: ArrayId, present: Hazard, is_carried: bool) -> Option<Hazard> {
+        let is_clocked = self.problem.kernel.arrays[array].layout.latency > 0;
+        // Waiting pays only where iterations may well touch different words.
+        let mut dependences = self.problem.info?.dependences_through(array);
+        dependences.retain(|dependence| dependence.kind == DependenceKind::ReadAfterWrite);
+        let nearest = dependences.iter().min_by_key(|d| (d.distance, d.depends_on_data));
+        let is_rare = nearest.is_some_and(|dependence| dependence.depends_on_data);
+        match present {
+            Hazard::Scheduled if is_clocked => Some(Hazard::Forwarded),
+            Hazard::Scheduled | Hazard::Forwarded if is_carried && is_rare => {
+                Some(Hazard::Interlocked)
+            }
+            _ => None,
+        }
+    }
+
+    fn place(&self, remedies: &Remedies, ii: u32) -> Result<Graph, Recurrence> {
+        let mut graph = self.graph.clone();
+        for node in graph.nodes.values_mut() {
+            if let NodeKind::Load { bank, hazard } = &mut node.kind {
+                *hazard = remedies.hazards.get(&bank.array).copied().unwrap_or_default();
+            }
+        }
+
+        let problem = self.problem;
+        let timings = &problem.clock.timings(problem.kernel, &graph);
+        let edges = &constraints::edges(problem, &graph, &self.addresses);
+        let attempt =
+            Attempt { problem, graph: &graph, timings, edges, ii, bypassed: &remedies.bypassed };
+        let mut placement = attempt.place()?;
+        postpone::save_registers(&attempt, &mut placement);
+
+        for (id, node) in &mut graph.nodes {
+            (node.stage, node.port) = (placement[id].start.stage, placement[id].port);
+            graph.depth = graph.depth.max(node.stage + 1);
+        }
+        if problem.info.is_some() {
+            (graph.ii, graph.depth) = (ii, graph.depth.max(ii));
+        }
+        Ok(graph)
+    }
+}

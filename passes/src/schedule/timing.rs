@@ -1,0 +1,224 @@
+//! How long each node takes, within a cycle and across cycles.
+
+use kerf_ir::design::*;
+use kerf_ir::{Kernel, Op, OperandShape, Picoseconds, Program, Target, Type};
+use rustc_hash::FxHashMap;
+
+/// A time within a stage. Later moments are greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub stage: u32,
+    pub time: Picoseconds,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// What it needs of its own stage, once its operands are there.
+    pub delay: Picoseconds,
+    /// When its value comes, counted from the start of its stage. `None` means after `delay`.
+    pub arrival: Option<Moment>,
+}
+
+/// The target, and what a kernel adds to its delays.
+#[derive(Clone, Copy)]
+pub struct Clock<'a> {
+    pub target: Target,
+    /// The time that a cycle has for logic.
+    pub budget: Picoseconds,
+    program: &'a Program,
+    users: &'a FxHashMap<Resource, u32>,
+    multipliers: Option<SharedMultipliers>,
+}
+
+impl Moment {
+    pub fn start_of(stage: u32) -> Moment {
+        Moment { stage, time: 0 }
+    }
+
+    pub fn after(self, delay: Picoseconds) -> Moment {
+        Moment { time: self.time.saturating_add(delay), ..self }
+    }
+}
+
+impl Timing {
+    /// When the value is there, for a node that starts at `start`.
+    pub fn ready(self, start: Moment) -> Moment {
+        match self.arrival {
+            Some(arrival) => Moment { stage: start.stage + arrival.stage, time: arrival.time },
+            None => start.after(self.delay),
+        }
+    }
+
+    fn chained(delay: Picoseconds) -> Timing {
+        Timing { delay, arrival: None }
+    }
+
+    fn request(delay: Picoseconds, cycles: u32, time: Picoseconds) -> Timing {
+        Timing { delay, arrival: Some(Moment { stage: cycles, time }) }
+    }
+}
+
+impl<'a> Clock<'a> {
+    pub fn new(
+        target: Target,
+        program: &'a Program,
+        users: &'a FxHashMap<Resource, u32>,
+        multipliers: Option<SharedMultipliers>,
+    ) -> Clock<'a> {
+        Clock { target, budget: target.logic_budget(), program, users, multipliers }
+    }
+
+    /// Whether something may begin at `time`. What is slower than the clock gets a stage's start.
+    pub fn fits(&self, time: Picoseconds, delay: Picoseconds) -> bool {
+        time == 0 || delay == 0 || time.saturating_add(delay) <= self.budget
+    }
+
+    /// The delay of a choice between two words.
+    pub fn mux(&self) -> Picoseconds {
+        self.target.mux_delay(2)
+    }
+
+    /// The timing of each node of a graph, in order.
+    pub fn timings(&self, kernel: &Kernel, graph: &Graph) -> Vec<Timing> {
+        let mut watched = FxHashMap::default();
+        let mut stalls = false;
+        for node in graph.nodes.values() {
+            stalls |= node.kind.may_wait();
+            if let NodeKind::Load { bank, hazard: Hazard::Forwarded } = node.kind {
+                watched.insert(bank, self.comparison(graph, node));
+            }
+        }
+
+        // Where the pipeline can stall, an answer passes a multiplexer that can hold it.
+        let hold = if stalls { self.mux() } else { 0 };
+        let timing = |node: &Node| {
+            let mut timing = self.timing(kernel, graph, node, hold);
+            let watch = node.kind.bank().and_then(|bank| watched.get(&bank));
+            // What is stored goes into a multiplexer, and its address into a comparison.
+            timing.delay = timing.delay.max(watch.copied().unwrap_or(0));
+            timing
+        };
+        graph.nodes.values().map(timing).collect()
+    }
+
+    fn timing(&self, kernel: &Kernel, graph: &Graph, node: &Node, hold: Picoseconds) -> Timing {
+        let mux = self.mux();
+        let sharing = node.kind.resource(kernel).map_or(0, |resource| {
+            self.target.mux_delay(self.users[&resource].div_ceil(resource.capacity(kernel)))
+        });
+        match node.kind {
+            NodeKind::Const(_) | NodeKind::Input(_) | NodeKind::Get(_) => Timing::chained(0),
+            NodeKind::Set { .. } | NodeKind::Receive { .. } => Timing::chained(0),
+            NodeKind::Apply(op) => {
+                let shapes = node.operands.iter().map(|&operand| shape(graph, operand));
+                Timing::chained(self.target.delay(op, &shapes.collect::<Vec<_>>(), node.ty))
+            }
+            NodeKind::Load { .. } => self.load(kernel, graph, node, sharing, hold),
+            NodeKind::Store(_) => Timing::chained(sharing),
+            NodeKind::Multiply => {
+                let units = self.multipliers.expect("the multipliers are shared");
+                Timing::request(sharing + product_delay(self.target, units), units.latency(), hold)
+            }
+            // Nothing is known of an extern's paths, so it gets registers on both sides.
+            NodeKind::Extern(callee) => match self.program.kernels[callee].fixed_latency() {
+                Some(latency @ 1..) => {
+                    Timing::request(self.budget, latency, self.budget / 2 + hold)
+                }
+                _ => Timing::chained(self.budget),
+            },
+            // A predicate goes on into the stall logic.
+            NodeKind::Read { .. } | NodeKind::Poll(..) => Timing::request(2 * mux, 0, 2 * mux),
+            NodeKind::Write(_) => Timing::chained(2 * mux),
+            NodeKind::Decide => Timing::chained(mux),
+        }
+    }
+
+    fn load(
+        &self,
+        kernel: &Kernel,
+        graph: &Graph,
+        node: &Node,
+        sharing: Picoseconds,
+        hold: Picoseconds,
+    ) -> Timing {
+        let NodeKind::Load { bank, hazard } = node.kind else { unreachable!("it is a load") };
+        let array = &kernel.arrays[bank.array];
+        let lookup = self.target.lut_memory_delay(array.bank_capacity(bank.index));
+        let (latency, data) = (array.layout.latency, self.target.ram_data_delay());
+        let interlock = self.comparison(graph, node) + self.mux();
+        match (latency, hazard) {
+            // Until the wait is over its data is stale, so nothing in that stage may use it.
+            (0, Hazard::Interlocked) => Timing::request(lookup.max(interlock), 1, 0),
+            (0, _) => Timing::chained(lookup),
+            (_, Hazard::Scheduled) => Timing::request(sharing, latency, data + hold),
+            (_, Hazard::Forwarded) => Timing::request(sharing, latency, data + self.mux()),
+            (_, Hazard::Interlocked) => {
+                Timing::request(sharing.max(interlock), latency, data + hold)
+            }
+        }
+    }
+
+    /// The delay of comparing a load's address with another, and of acting on the answer.
+    fn comparison(&self, graph: &Graph, load: &Node) -> Picoseconds {
+        let address = varying(graph.nodes[load.operands[0]].ty);
+        self.target.delay(Op::Eq, &[address.clone(), address], Type::BOOL) + self.mux()
+    }
+}
+
+/// How many nodes of a kernel take turns on each resource.
+pub fn count_users(kernel: &Kernel, schedule: &Schedule) -> FxHashMap<Resource, u32> {
+    let mut users = FxHashMap::default();
+    let nodes = schedule.graphs.values().flat_map(|graph| graph.nodes.values());
+    for resource in nodes.filter_map(|node| node.kind.resource(kernel)) {
+        *users.entry(resource).or_default() += 1;
+    }
+    users
+}
+
+/// Makes the shared multipliers wide enough for every product, and deep enough for the clock.
+pub fn share_multipliers(kernel: &Kernel, schedule: &mut Schedule, target: Target) {
+    let mut products = Vec::new();
+    for (id, graph) in &schedule.graphs {
+        for (receive, node) in &graph.nodes {
+            let Some(request) = graph.request_of(node) else { continue };
+            if request.kind == NodeKind::Multiply {
+                let [a, b] = [0, 1].map(|side| graph.nodes[request.operands[side]].ty);
+                products.push((id, receive, [a, b, request.ty]));
+            }
+        }
+    }
+    let widest = |side: usize| {
+        let ranges = products.iter().map(|(_, _, types)| types[side].range());
+        ranges.reduce(|a, b| a.union(&b)).map(|range| range.ty())
+    };
+    let (Some(count), Some(a), Some(b), Some(result)) =
+        (kernel.multiplier_limit(), widest(0), widest(1), widest(2))
+    else {
+        return;
+    };
+
+    let piece_width = a.width.max(b.width);
+    let mut units = SharedMultipliers { count, operands: [a, b], result, piece_width };
+    let sharing = target.mux_delay((products.len() as u32).div_ceil(count));
+    if sharing + product_delay(target, units) > target.logic_budget() {
+        units.piece_width = target.multiplier_width();
+    }
+    for (graph, receive, _) in products {
+        schedule.graphs[graph].nodes[receive].kind = NodeKind::Receive { latency: units.latency() };
+    }
+    schedule.multipliers = Some(units);
+}
+
+fn product_delay(target: Target, units: SharedMultipliers) -> Picoseconds {
+    let pieces = units.operands.map(|ty| Type { width: ty.width.min(units.piece_width), ..ty });
+    let result = Type::unsigned(units.result.width.min(pieces[0].width + pieces[1].width));
+    target.delay(Op::Mul, &pieces.map(varying), result)
+}
+
+fn shape(graph: &Graph, node: NodeId) -> OperandShape {
+    OperandShape { ty: graph.nodes[node].ty, constant: graph.constant(node).cloned() }
+}
+
+fn varying(ty: Type) -> OperandShape {
+    OperandShape { ty, constant: None }
+}
