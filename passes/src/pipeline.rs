@@ -9,6 +9,7 @@ use crate::control::{
 use crate::counters::make_counters;
 use crate::dead_code::remove_dead_code;
 use crate::divide_by_constants::divide_by_constants;
+use crate::expand_division::expand_division;
 use crate::forward_memory::forward_memory;
 use crate::hoist::hoist;
 use crate::inline::inline;
@@ -18,6 +19,7 @@ use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::promote_arrays::promote_arrays;
 use crate::simplify::simplify;
+use crate::split_operators::split_operators;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
 
@@ -66,6 +68,7 @@ pub const PASSES: &[Pass] = &[
         name: "divide-by-constants",
         run: |program, _| each_kernel(program, divide_by_constants),
     },
+    Pass { name: "expand-division", run: |program, _| each_kernel(program, expand_division) },
     // Make each pipeline a straight line.
     Pass { name: "share-instances", run: |program, _| share_instances(program) },
     Pass { name: "select-streams", run: |program, _| whole_program(program, select_streams) },
@@ -82,6 +85,11 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "multiply-by-constants",
         run: |program, _| each_kernel(program, multiply_by_constants),
+    },
+    NARROW,
+    Pass {
+        name: "split-operators",
+        run: |program, context| each_kernel(program, |it| split_operators(it, context.target)),
     },
     NARROW,
 ];
