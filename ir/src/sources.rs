@@ -39,6 +39,11 @@ impl Sources {
         &self.file(file).path
     }
 
+    /// The path of each file, in the order in which they were added.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
     /// Whether the span stands for a place in one of these files.
     pub fn contains(&self, span: Span) -> bool {
         span != Span::default() && (span.file.0 as usize) < self.files.len()

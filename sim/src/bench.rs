@@ -178,9 +178,9 @@ impl Bench {
         Ok(observed.cycles)
     }
 
-    /// Whether every output stream has given at least as much as is due.
-    pub fn has_received(&self, due: &Outputs) -> bool {
-        self.sinks.iter().all(|sink| sink.has_all(due))
+    /// Whether hardware that has gone quiet owes nothing more: neither output nor `done`.
+    pub fn may_rest_at(&self, due: &Outputs) -> bool {
+        self.has_received(due) && self.may_starve(Some(due))
     }
 
     /// Whether the hardware polls, so that the interpreter can only follow it.
@@ -314,6 +314,11 @@ impl Bench {
             self.sinks.iter().try_for_each(|sink| sink.check_empty(&mut self.pins))?;
         }
         Ok(())
+    }
+
+    /// Whether every output stream has given at least as much as is due.
+    fn has_received(&self, due: &Outputs) -> bool {
+        self.sinks.iter().all(|sink| sink.has_all(due))
     }
 
     fn has_input(&self) -> bool {

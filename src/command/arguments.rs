@@ -1,0 +1,254 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use kerf_hls::driver::{Settings, SimOptions, settings};
+use kerf_ir::{Family, Picoseconds, Target};
+use kerf_sim::device::Simulator;
+
+const EXIT_STATUS: &str = "Exit status: 0 success; 1 the source, the data, a test or an \
+    expectation is wrong, or the run hit a fault;\n2 wrong usage; 3 an outside tool is missing or \
+    failed; 4 a bug in Kerf.";
+
+/// Compiles kernels to pipelined Verilog, and checks the hardware against an interpreter.
+#[derive(Parser)]
+#[command(name = "kerf", version, after_help = EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report every error in the source
+    Check {
+        /// The source file
+        file: PathBuf,
+    },
+    /// Run the top kernel in the interpreter
+    Run(Run),
+    /// Simulate the hardware cycle by cycle, and compare it with the interpreter
+    Sim {
+        #[command(flatten)]
+        run: Run,
+        #[command(flatten)]
+        simulation: Simulation,
+        /// Print, as a schedule, the least depths of the FIFOs that keep full speed on this data
+        #[arg(long, conflicts_with_all = ["expect", "output", "wave"])]
+        size_fifos: bool,
+    },
+    /// Run `test` blocks, in the interpreter and on simulated hardware
+    Test(Test),
+    /// Write the Verilog and the report
+    Build(Build),
+    /// Print the intermediate representation, whose text is not stable
+    Ir(Ir),
+    /// Prove the simplifier's rules with z3
+    Prove {
+        /// A source file (not supported yet)
+        #[arg(required_unless_present = "rules")]
+        file: Option<PathBuf>,
+        /// Prove every rewrite rule
+        #[arg(long, conflicts_with = "file")]
+        rules: bool,
+    },
+    #[command(hide = true)]
+    Synth(Unsupported),
+    #[command(hide = true)]
+    Package(Unsupported),
+    #[command(hide = true)]
+    Explore(Unsupported),
+    #[command(hide = true)]
+    Fmt(Unsupported),
+    #[command(hide = true)]
+    Lsp(Unsupported),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The top kernel [default: the file's last]
+    #[arg(long, global = true, value_name = "NAME")]
+    top: Option<String>,
+    /// Override a scalar constant
+    #[arg(short = 'D', global = true, value_name = "NAME=VALUE", value_parser = settings::parse_define)]
+    defines: Vec<(String, String)>,
+    /// Apply a `schedule` block
+    #[arg(long, global = true, value_name = "NAME")]
+    schedule: Option<String>,
+    /// The family of FPGAs: ecp5, ice40 or xc7
+    #[arg(long, global = true, default_value = "ecp5", value_parser = settings::parse_family)]
+    target: Family,
+    /// The clock, as a frequency or as a period such as 10ns
+    #[arg(long, global = true, default_value = "100MHz", value_parser = settings::parse_clock)]
+    clock: Picoseconds,
+    /// The module's name [default: the kernel's]
+    #[arg(long, global = true, value_name = "MODULE", value_parser = settings::parse_module_name)]
+    name: Option<String>,
+    /// The level at which the reset is active
+    #[arg(long, global = true, default_value = "high")]
+    reset: Level,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Level {
+    High,
+    Low,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The source file
+    pub file: PathBuf,
+    /// Inputs, as FILE.json, NAME=VALUE or NAME=FILE
+    #[arg(long, value_name = "DATA")]
+    pub input: Vec<String>,
+    /// Fill the inputs that were not given with random values
+    #[arg(long)]
+    pub random: bool,
+    /// Write an output to a file
+    #[arg(long, value_name = "NAME=FILE", value_parser = parse_output)]
+    pub output: Vec<(String, PathBuf)>,
+    /// Compare outputs with FILE.json, NAME=VALUE or NAME=FILE
+    #[arg(long, value_name = "DATA")]
+    pub expect: Vec<String>,
+    /// How far a float may be from what is expected; integers must be equal
+    #[arg(long, value_name = "X")]
+    pub tolerance: Option<f64>,
+    #[command(flatten)]
+    pub bounds: Bounds,
+}
+
+#[derive(Args)]
+pub struct Bounds {
+    /// Fix the randomness
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The most cycles (in `run`, steps) that a call may take
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Simulation {
+    /// The simulator [default: verilator if it is installed, else builtin]
+    #[arg(long = "with", value_name = "SIMULATOR")]
+    simulator: Option<SimulatorName>,
+    /// The chance in each cycle that a stream delays `valid` or withholds `ready`
+    #[arg(long, value_name = "CHANCE", default_value_t = 0.0, value_parser = parse_chance)]
+    stall: f64,
+    /// The latency of AXI memory, which no other memory heeds
+    #[arg(long, value_name = "N", hide = true)]
+    mem_latency: Option<u32>,
+    /// Write a VCD waveform
+    #[arg(long, value_name = "FILE")]
+    wave: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SimulatorName {
+    Verilator,
+    Icarus,
+    Builtin,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Source files, and folders to search for them
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub simulation: Simulation,
+    #[command(flatten)]
+    pub bounds: Bounds,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The source file
+    pub file: PathBuf,
+    /// The folder for TOP.v and TOP.json
+    #[arg(short = 'o', long = "out", value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    #[arg(long, hide = true)]
+    pub html: bool,
+}
+
+#[derive(Args)]
+pub struct Ir {
+    /// The source file
+    pub file: PathBuf,
+    /// Print it after a pass: NAME, NAME:2 for its second run, or `all` for after each
+    #[arg(long, value_name = "PASS")]
+    pub after: Option<String>,
+    /// Show each rewrite rule as it fires; without --after, in every pass
+    #[arg(long)]
+    pub trace_rules: bool,
+}
+
+#[derive(Args)]
+pub struct Unsupported {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+impl Common {
+    pub fn settings(self) -> Settings {
+        Settings {
+            top: self.top,
+            defines: self.defines,
+            schedule: self.schedule,
+            target: Target { family: self.target, clock_period: self.clock },
+            module_name: self.name,
+            reset_low: self.reset == Level::Low,
+        }
+    }
+}
+
+impl Simulation {
+    pub fn options(&self, bounds: &Bounds) -> SimOptions {
+        let has_verilator = Simulator::Verilator.is_installed();
+        self.options_or(
+            if has_verilator { Simulator::Verilator } else { Simulator::Builtin },
+            bounds,
+        )
+    }
+
+    pub fn options_or(&self, default: Simulator, bounds: &Bounds) -> SimOptions {
+        let simulator = match self.simulator {
+            Some(SimulatorName::Verilator) => Simulator::Verilator,
+            Some(SimulatorName::Icarus) => Simulator::Icarus,
+            Some(SimulatorName::Builtin) => Simulator::Builtin,
+            None => default,
+        };
+        let Bounds { seed, limit } = *bounds;
+        SimOptions {
+            simulator,
+            stall: self.stall,
+            seed,
+            wave: self.wave.clone(),
+            limit,
+            profile: false,
+        }
+    }
+}
+
+fn parse_output(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, file) = settings::parse_define(text).map_err(|_| "write it as NAME=FILE")?;
+    Ok((name, file.into()))
+}
+
+fn parse_chance(text: &str) -> Result<f64, String> {
+    let chance = text.parse().ok().filter(|chance| (0.0..1.0).contains(chance));
+    chance.ok_or_else(|| "it must be at least 0 and less than 1".to_owned())
+}

@@ -1,0 +1,218 @@
+//! `kerf run` and `kerf sim`, which differ only in whether hardware runs beside the interpreter.
+
+use kerf_hls::driver::{self, Agreed, Driver, Externs, Failure, Rig, SimOptions};
+use kerf_ir::interpret::{self, Ending, Host, Instance, Outputs, Value};
+use kerf_ir::{Kernel, KernelId, Program};
+use kerf_sim::data::{self, Series};
+use serde_json::{Value as Json, json};
+
+use super::{arguments, console, fifos};
+
+/// The most characters of a value that are shown without `--json`.
+const LONGEST_VALUE: usize = 600;
+
+/// What came of one call.
+struct Call {
+    outputs: Outputs,
+    cycles: Option<u64>,
+}
+
+/// Sends `print` to standard output, unless that is kept for JSON.
+struct Printer {
+    json: bool,
+}
+
+pub fn run(
+    driver: &mut Driver,
+    arguments: &arguments::Run,
+    simulation: Option<&arguments::Simulation>,
+    json: bool,
+) -> Result<(), Failure> {
+    let lowered = driver.lower_file(&arguments.file)?;
+    let (program, top) = (&lowered.program, driver.top(&lowered)?);
+    let kernel = &program.kernels[top];
+    console::warn(driver);
+
+    let (series, inputs) = read_inputs(arguments, program, top)?;
+    let expected = read_expected(arguments, inputs.len())?;
+    check_output_files(arguments, kernel)?;
+
+    let options = simulation.map(|simulation| simulation.options(&arguments.bounds));
+    let printer = &mut Printer { json };
+    let calls = match &options {
+        Some(options) => simulate(driver, program, top, &inputs, options, printer)?,
+        None => interpret(program, top, &inputs, arguments.bounds.limit, printer)?,
+    };
+
+    let shown = calls.iter().zip(&inputs);
+    let shown: Vec<_> =
+        shown.map(|(call, inputs)| data::outputs_to_json(kernel, inputs, &call.outputs)).collect();
+    for (name, path) in &arguments.output {
+        let values = one_or_all(&series, shown.iter().map(|outputs| outputs[name].clone()));
+        driver::write_file(path, &format!("{values}\n"))?;
+    }
+    if json {
+        let calls = calls.iter().zip(shown);
+        let calls = calls.map(|(call, outputs)| call_json(call, outputs, options.as_ref()));
+        console::print(one_or_all(&series, calls))?;
+    } else {
+        for (number, (call, outputs)) in (1..).zip(calls.iter().zip(&shown)) {
+            print_call(series.is_list.then_some(number), call, outputs, options.as_ref())?;
+        }
+    }
+
+    for (index, record) in expected.iter().flat_map(|series| &series.calls).enumerate() {
+        data::check_expected(kernel, &inputs[index], &calls[index].outputs, record)?;
+    }
+    if expected.is_some() {
+        console::tell("the outputs are as expected");
+    }
+    Ok(())
+}
+
+/// The data as it was given, and the values of each call.
+pub fn read_inputs(
+    arguments: &arguments::Run,
+    program: &Program,
+    top: KernelId,
+) -> Result<(Series, Vec<Vec<Value>>), Failure> {
+    let series = Series::from_arguments(&arguments.input)?;
+    let inputs = match arguments.random {
+        true => driver::random_calls(program, top, &series, arguments.bounds.seed)?,
+        false => driver::read_calls(&program.kernels[top], &series)?,
+    };
+    Ok((series, inputs))
+}
+
+fn interpret(
+    program: &Program,
+    top: KernelId,
+    inputs: &[Vec<Value>],
+    limit: Option<u64>,
+    printer: &mut Printer,
+) -> Result<Vec<Call>, Failure> {
+    let mut options = interpret::Options::default();
+    options.step_limit = limit.unwrap_or(options.step_limit);
+    let mut instance = Instance::new(program, top, options);
+    each_call(inputs, |inputs| Ok(Call { outputs: instance.call(inputs, printer)?, cycles: None }))
+}
+
+fn simulate(
+    driver: &mut Driver,
+    program: &Program,
+    top: KernelId,
+    inputs: &[Vec<Value>],
+    options: &SimOptions,
+    printer: &mut Printer,
+) -> Result<Vec<Call>, Failure> {
+    let hardware = driver.compile(program, top)?;
+    driver.warnings.extend(Externs::of(&hardware.design.program).notice(options.simulator));
+    console::warn(driver);
+
+    let profile = fifos::has_fifos(&hardware);
+    let mut rig = Rig::new(program, &hardware, &SimOptions { profile, ..options.clone() })?;
+    let calls = each_call(inputs, |inputs| {
+        let Agreed { outputs, cycles, .. } = rig.call(inputs, printer)?;
+        Ok(Call { outputs, cycles: Some(cycles) })
+    });
+    // The waveform of a run that fails is the one most wanted.
+    let finished = rig.finish();
+    rig.profile().iter().flat_map(|profile| fifos::describe(profile)).for_each(console::tell);
+    calls.and_then(|calls| finished.map(|()| calls))
+}
+
+fn each_call(
+    inputs: &[Vec<Value>],
+    mut call: impl FnMut(&[Value]) -> Result<Call, Failure>,
+) -> Result<Vec<Call>, Failure> {
+    let count = inputs.len();
+    let calls = inputs.iter().zip(1..).map(|(inputs, number)| match call(inputs) {
+        Err(failure) if count > 1 => Err(failure.note(format!("in call {number} of {count}"))),
+        outcome => outcome,
+    });
+    calls.collect()
+}
+
+fn read_expected(arguments: &arguments::Run, calls: usize) -> Result<Option<Series>, Failure> {
+    if arguments.expect.is_empty() {
+        return Ok(None);
+    }
+    let expected = Series::from_arguments(&arguments.expect)?;
+    let count = expected.calls.len();
+    if count != calls {
+        let message = format!("the calls number {calls} in the input, but {count} in `--expect`");
+        return Err(Failure::input(message));
+    }
+    if expected.calls.iter().all(data::Record::is_empty) {
+        return Err(Failure::input("`--expect` names no output, so it would check nothing"));
+    }
+    Ok(Some(expected))
+}
+
+/// Finds what is wrong with `--output` before a long run, and not after it.
+fn check_output_files(arguments: &arguments::Run, kernel: &Kernel) -> Result<(), Failure> {
+    for (name, path) in &arguments.output {
+        data::check_format(path)?;
+        let names = data::output_names(kernel);
+        if !names.contains(&name.as_str()) {
+            let failure = Failure::input(format!("`{}` has no output `{name}`", kernel.name));
+            return Err(failure.note(format!("its outputs are [{}]", names.join(", "))));
+        }
+    }
+    Ok(())
+}
+
+/// A list for a series of calls, and otherwise the one value.
+fn one_or_all(series: &Series, mut values: impl Iterator<Item = Json>) -> Json {
+    if series.is_list { values.collect() } else { values.next().expect("there is a call") }
+}
+
+fn call_json(call: &Call, outputs: Json, options: Option<&SimOptions>) -> Json {
+    let mut object = json!({ "outputs": outputs });
+    if let Some(options) = options {
+        object["cycles"] = call.cycles.into();
+        object["simulator"] = options.simulator.to_string().into();
+    }
+    object
+}
+
+fn print_call(
+    number: Option<usize>,
+    call: &Call,
+    outputs: &Json,
+    options: Option<&SimOptions>,
+) -> Result<(), Failure> {
+    let indent = if number.is_some() { "  " } else { "" };
+    if let Some(number) = number {
+        console::print(format_args!("call {number}:"))?;
+    }
+    for (name, value) in outputs.as_object().into_iter().flatten() {
+        console::print(format_args!("{indent}{name} = {}", abridged(value)))?;
+    }
+    if let (Some(cycles), Some(SimOptions { simulator, .. })) = (call.cycles, options) {
+        let unit = if cycles == 1 { "cycle" } else { "cycles" };
+        let starved = call.outputs.ending == Ending::Starved;
+        let ending = if starved { ", and waits for more input" } else { "" };
+        console::print(format_args!(
+            "{indent}{cycles} {unit} ({simulator}): the hardware agrees with the interpreter{ending}"
+        ))?;
+    }
+    Ok(())
+}
+
+/// Outputs hold no text but names, so any comma or colon is punctuation.
+fn abridged(value: &Json) -> String {
+    let text = value.to_string().replace(',', ", ").replace(':', ": ");
+    match text.get(..LONGEST_VALUE).and_then(|head| head.rfind(", ")) {
+        Some(end) => format!("{}, ... (`--json` shows it all)", &text[..end]),
+        None => text,
+    }
+}
+
+impl Host for Printer {
+    fn print(&mut self, line: &str) {
+        if self.json || console::print(line).is_err() {
+            console::tell(line);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Takes source text through every stage, in this process.
+//!
+//! ```text
+//! let mut driver = Driver::new(settings);
+//! let lowered = driver.lower_text("case.kerf", text)?;
+//! let top = driver.top(&lowered)?;
+//! let hardware = driver.compile(&lowered.program, top)?;
+//! let mut rig = Rig::new(&lowered.program, &hardware, &SimOptions::default())?;
+//! let agreed = rig.call(&inputs, &mut NoHost)?;
+//! ```
+
+mod artifacts;
+mod externs;
+mod failure;
+mod fifo_sizes;
+mod files;
+mod inputs;
+mod patience;
+mod report;
+mod rig;
+pub mod settings;
+mod testing;
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::thread;
+
+use itertools::Itertools;
+use kerf_frontend::Lowered;
+use kerf_hdl::netlist::Netlist;
+use kerf_ir::design::Design;
+use kerf_ir::interface::{self, Interface};
+use kerf_ir::{Diagnostic, KernelId, Program, Sources};
+use kerf_passes::{Context, PASSES, Pass};
+
+pub use artifacts::Artifacts;
+pub use externs::Externs;
+pub use failure::{Failure, Status};
+pub use fifo_sizes::{FifoSize, size_fifos};
+pub use files::write_file;
+pub use inputs::{random_calls, read_calls};
+pub use report::{report, summary};
+pub use rig::{Agreed, Rig, SimOptions};
+pub use settings::Settings;
+pub use testing::{TestOutcome, Tester};
+
+/// Enough for recursion over the deepest nesting that the language allows.
+const STACK_BYTES: usize = 512 << 20;
+
+const LARGEST_SOURCE: u64 = 64 << 20;
+
+/// What one compilation keeps between its stages.
+#[derive(Debug, Default)]
+pub struct Driver {
+    pub settings: Settings,
+    pub sources: Sources,
+    pub warnings: Vec<Diagnostic>,
+    /// If set, each rewrite rule is added as it fires.
+    pub rule_trace: Option<Vec<String>>,
+}
+
+/// A compiled kernel.
+pub struct Hardware {
+    /// The kernel in the program as lowered.
+    pub source_kernel: KernelId,
+    pub design: Design,
+    pub interface: Interface,
+    pub netlist: Netlist,
+}
+
+/// Runs work on a thread whose stack suffices for any source. Gives the payload of a panic.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> thread::Result<T> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("kerf".to_owned()).stack_size(STACK_BYTES);
+        builder.spawn_scoped(scope, work).expect("the system can start a thread").join()
+    })
+}
+
+impl Driver {
+    pub fn new(settings: Settings) -> Driver {
+        Driver { settings, ..Driver::default() }
+    }
+
+    pub fn lower_file(&mut self, path: &Path) -> Result<Lowered, Failure> {
+        let mut text = String::new();
+        let length = File::open(path)
+            .and_then(|file| file.take(LARGEST_SOURCE + 1).read_to_string(&mut text))
+            .map_err(|error| Failure::input(format!("cannot read {}: {error}", path.display())))?;
+        if length as u64 > LARGEST_SOURCE {
+            let name = path.display();
+            return Err(Failure::input(format!("{name} is over the limit of 64 MiB for a source")));
+        }
+        self.lower_text(path, text)
+    }
+
+    /// `path` names the text in messages, and is where its `use`s are looked for.
+    pub fn lower_text(
+        &mut self,
+        path: impl AsRef<Path>,
+        text: impl Into<String>,
+    ) -> Result<Lowered, Failure> {
+        let file = self.sources.add(path.as_ref(), text);
+        let Settings { top, defines, schedule, .. } = self.settings.clone();
+        let options = kerf_frontend::Options { top, defines, schedule };
+        let mut lowered = kerf_frontend::lower(&mut self.sources, file, &options)
+            .map_err(|diagnostics| Failure { status: Status::Input, diagnostics })?;
+        self.warnings.append(&mut lowered.warnings);
+        Ok(lowered)
+    }
+
+    pub fn top(&self, lowered: &Lowered) -> Result<KernelId, Failure> {
+        lowered.program.top.ok_or_else(|| {
+            let name = self.sources.paths().next().expect("a file was lowered").display();
+            Diagnostic::error(format!("{name} has no kernel to be the top"))
+                .hint("write one, as in `kernel double(x: u8) -> u9 { return 2 * x; }`")
+                .into()
+        })
+    }
+
+    /// Runs the passes on a copy of a program, showing it to `observe` after each.
+    pub fn run_passes(
+        &mut self,
+        program: &Program,
+        top: KernelId,
+        mut observe: impl FnMut(&Pass, &Program) -> ControlFlow<()>,
+    ) -> Result<Program, Failure> {
+        let mut program = Program { top: Some(top), ..program.clone() };
+        for pass in PASSES {
+            self.in_context(|context| (pass.run)(&mut program, context))?;
+            if observe(pass, &program).is_break() {
+                break;
+            }
+        }
+        Ok(program)
+    }
+
+    /// Compiles one kernel of a program as lowered.
+    pub fn compile(&mut self, program: &Program, top: KernelId) -> Result<Hardware, Failure> {
+        let program = self.run_passes(program, top, |_, _| ControlFlow::Continue(()))?;
+        self.generate(program, top)
+    }
+
+    /// Schedules a program that has been through every pass, and makes its netlist.
+    pub fn generate(
+        &mut self,
+        program: Program,
+        source_kernel: KernelId,
+    ) -> Result<Hardware, Failure> {
+        let Settings { module_name, reset_low, .. } = self.settings.clone();
+        let options = interface::Options { module_name, reset_low, inner: false };
+        let _ = (program, source_kernel, options);
+        Err(Failure::input("generating hardware is not supported yet"))
+    }
+
+    /// A failure's messages, without colour.
+    pub fn render(&self, failure: &Failure) -> String {
+        failure.diagnostics.iter().map(|each| self.sources.render(each, false)).join("\n\n")
+    }
+
+    fn in_context<T>(
+        &mut self,
+        stage: impl FnOnce(&mut Context) -> Result<T, Diagnostic>,
+    ) -> Result<T, Failure> {
+        let mut context = Context::default();
+        context.target = self.settings.target;
+        context.rule_trace = self.rule_trace.take();
+        let outcome = stage(&mut context);
+        self.rule_trace = context.rule_trace;
+        self.warnings.append(&mut context.warnings);
+        Ok(outcome?)
+    }
+}
+
+impl Hardware {
+    /// The top kernel in the design's program.
+    pub fn top(&self) -> KernelId {
+        self.design.program.top.expect("a design has a top")
+    }
+}

@@ -1,0 +1,67 @@
+//! The inputs of a series of calls, with random values that the kernel accepts.
+
+use kerf_ir::interpret::{self, Instance, NoHost, Value};
+use kerf_ir::{Diagnostic, Direction, Kernel, KernelId, ParamKind, Program};
+use kerf_sim::data::{Inventor, Series, Style, read_inputs};
+
+/// From the most searching to the most harmless.
+const MOST_BITS: [Option<u32>; 6] = [None, Some(12), Some(8), Some(4), Some(2), Some(1)];
+
+const STREAM_LENGTHS: [usize; 3] = [256, 1 << 13, 1 << 20];
+
+/// Random data that keeps a kernel busy for more steps than this is passed over for smaller data.
+const TRIAL_STEPS: u64 = 3_000_000;
+
+pub fn read_calls(kernel: &Kernel, series: &Series) -> Result<Vec<Vec<Value>>, Diagnostic> {
+    series.calls.iter().map(|record| read_inputs(kernel, record, None)).collect()
+}
+
+/// Fills in what the series leaves out. Values span their types if the kernel runs on those, and
+/// are otherwise made smaller, and streams longer, until it does.
+pub fn random_calls(
+    program: &Program,
+    top: KernelId,
+    series: &Series,
+    seed: u64,
+) -> Result<Vec<Vec<Value>>, Diagnostic> {
+    let kernel = &program.kernels[top];
+    let invent = |style| -> Result<Vec<_>, _> {
+        let mut inventor = Inventor::new(seed, style);
+        series.calls.iter().map(|record| read_inputs(kernel, record, Some(&mut inventor))).collect()
+    };
+    let reads_streams = (kernel.params.iter()).any(|param| {
+        param.direction == Direction::In && matches!(param.kind, ParamKind::Stream(_))
+    });
+    let lengths = if reads_streams { &STREAM_LENGTHS[..] } else { &STREAM_LENGTHS[..1] };
+
+    // If small data takes long too, the kernel is simply a long one.
+    let mut first_slow = None;
+    for (most_bits, &stream_length) in itertools::iproduct!(MOST_BITS, lengths) {
+        let style = Style { most_bits, stream_length };
+        let calls = invent(style)?;
+        match try_calls(program, top, &calls) {
+            Trial::Ends => return Ok(calls),
+            Trial::Slow => first_slow = first_slow.or(Some(style)),
+            Trial::Faults => {}
+        }
+    }
+    invent(first_slow.unwrap_or_default())
+}
+
+enum Trial {
+    Ends,
+    Slow,
+    Faults,
+}
+
+fn try_calls(program: &Program, top: KernelId, calls: &[Vec<Value>]) -> Trial {
+    let options = interpret::Options { step_limit: TRIAL_STEPS, ..Default::default() };
+    let mut instance = Instance::new(program, top, options);
+    if calls.iter().all(|inputs| instance.call(inputs, &mut NoHost).is_ok()) {
+        Trial::Ends
+    } else if instance.steps() >= TRIAL_STEPS {
+        Trial::Slow
+    } else {
+        Trial::Faults
+    }
+}

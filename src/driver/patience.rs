@@ -1,0 +1,41 @@
+//! How long to wait for hardware before calling it hung.
+
+use kerf_ir::design::Design;
+
+/// Covers starting, ending, and the wait that tells that a kernel has starved.
+const SPARE_STEPS: u64 = 1000;
+
+pub(super) struct Patience {
+    /// More cycles than a step of the interpreter can take in hardware.
+    cycles_per_step: u64,
+    /// More cycles than it takes to fill every memory after reset.
+    refill_cycles: u64,
+}
+
+impl Patience {
+    /// The cycles to wait where the interpreter cannot go first.
+    pub const WITHOUT_STEPS: u64 = 10_000_000;
+
+    pub fn of(design: &Design, stall: f64) -> Patience {
+        let kernels = || design.program.kernels.values();
+        let graphs = design.schedules.values().flat_map(|schedule| schedule.graphs.values());
+        let deepest = graphs.map(|graph| graph.depth).max().unwrap_or(0);
+        let vars = kernels().flat_map(|kernel| kernel.vars.values());
+        let widest = vars.map(|var| var.ty.width).max().unwrap_or(0);
+        // A step may be the deepest graph, or a divider that takes a cycle or two for each bit.
+        let slowest_step = f64::from(16 + deepest + 2 * widest);
+
+        let arrays = kernels().flat_map(|kernel| kernel.arrays.values());
+        let filled = arrays.filter(|array| array.contents().is_some());
+        Patience {
+            cycles_per_step: (slowest_step / (1.0 - stall)) as u64,
+            refill_cycles: filled.map(|array| array.capacity()).sum(),
+        }
+    }
+
+    /// The cycles to wait for a call that took the interpreter this many steps.
+    pub fn cycles_for(&self, steps: u64) -> u64 {
+        let working = (steps + SPARE_STEPS).saturating_mul(self.cycles_per_step);
+        working.saturating_add(self.refill_cycles)
+    }
+}

@@ -1,0 +1,168 @@
+//! A kernel in the interpreter and in simulated hardware at once.
+
+use std::path::PathBuf;
+
+use kerf_ir::Program;
+use kerf_ir::interpret::{self, Answers, Ending, Host, Instance, NoHost, Outputs, Value};
+use kerf_sim::bench::{self, Bench, Profile, Stop, Subject};
+use kerf_sim::device::{self, Simulator};
+
+use super::externs::Externs;
+use super::patience::Patience;
+use super::{Failure, Hardware};
+
+#[derive(Clone, Debug)]
+pub struct SimOptions {
+    pub simulator: Simulator,
+    pub stall: f64,
+    pub seed: u64,
+    pub wave: Option<PathBuf>,
+    /// The most cycles of a call. Without it, the interpreter's steps give a generous bound.
+    pub limit: Option<u64>,
+    pub profile: bool,
+}
+
+pub struct Rig<'p> {
+    reference: Instance<'p>,
+    bench: Bench,
+    limit: Option<u64>,
+    patience: Patience,
+    /// Where the bench runs someone else's Verilog: the same hardware with models in its place,
+    /// which tells whose fault a difference is.
+    with_models: Option<(Box<Rig<'p>>, Externs)>,
+}
+
+/// A call on which the hardware and the interpreter agree.
+pub struct Agreed {
+    pub outputs: Outputs,
+    pub cycles: u64,
+    /// What the hardware's polls were told.
+    pub answers: Answers,
+}
+
+impl Default for SimOptions {
+    fn default() -> SimOptions {
+        let simulator = Simulator::Builtin;
+        SimOptions { simulator, stall: 0.0, seed: 0, wave: None, limit: None, profile: false }
+    }
+}
+
+impl<'p> Rig<'p> {
+    /// `program` is the one as lowered, from which the hardware was compiled.
+    pub fn new(
+        program: &'p Program,
+        hardware: &Hardware,
+        options: &SimOptions,
+    ) -> Result<Rig<'p>, Failure> {
+        let SimOptions { simulator, stall, seed, wave, limit, profile } = options.clone();
+        let Hardware { source_kernel, design, interface, netlist } = hardware;
+        let externs = Externs::of(&design.program);
+        let device = device::open(netlist, &device::Options { simulator, seed, wave })
+            .map_err(|error| externs.explain_refusal(error))?;
+
+        let mut with_models = None;
+        if simulator != Simulator::Builtin && !externs.is_empty() {
+            let options = SimOptions { stall, seed, limit, ..SimOptions::default() };
+            with_models = Some((Box::new(Rig::new(program, hardware, &options)?), externs));
+        }
+        let subject = Subject { program: &design.program, top: hardware.top(), interface, netlist };
+        Ok(Rig {
+            reference: Instance::new(program, *source_kernel, interpret::Options::default()),
+            bench: Bench::new(device, subject, bench::Options { stall, seed, profile })?,
+            limit,
+            patience: Patience::of(design, stall),
+            with_models,
+        })
+    }
+
+    /// Runs one call on both.
+    pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
+        let outcome =
+            if self.polls() { self.follow(inputs, host) } else { self.lead(inputs, host) };
+        let Some((twin, externs)) = &mut self.with_models else { return outcome };
+        match (twin.call(inputs, &mut NoHost), outcome) {
+            (Ok(_), Err(failure)) => Err(externs.blame(failure)),
+            (Err(failure), Ok(_)) => Err(failure),
+            (_, outcome) => outcome,
+        }
+    }
+
+    pub fn polls(&self) -> bool {
+        self.bench.polls()
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.bench.profile()
+    }
+
+    /// Completes the waveform, if there is one.
+    pub fn finish(&mut self) -> Result<(), Failure> {
+        Ok(self.bench.finish()?)
+    }
+
+    /// The interpreter goes first, and tells the bench what to wait for.
+    fn lead(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
+        let outputs = self.reference.call(inputs, host)?;
+        let limit = self.limit.unwrap_or(self.patience.cycles_for(self.reference.steps()));
+        match self.bench.check(inputs, &outputs, limit) {
+            Ok(cycles) => Ok(Agreed { outputs, cycles, answers: Answers::new() }),
+            Err(bench::Error::Limit(hang)) if self.limit.is_none() => Err(Failure::bug(
+                hang.note("that is far more than the interpreter's steps can take, so it hangs"),
+            )),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The hardware goes first, and the interpreter replays its polls. Hardware that only seemed
+    /// to have ended is found out by the interpreter, and runs on.
+    fn follow(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
+        let limit = self.limit.unwrap_or(Patience::WITHOUT_STEPS);
+        self.bench.begin(inputs, limit)?;
+
+        let mut due: Option<Outputs> = None;
+        let mut answers = Answers::new();
+        loop {
+            let stop = self.bench.run(due.as_ref(), limit)?;
+            if let Stop::Limit(diagnostic) = stop {
+                return Err(bench::Error::Limit(diagnostic).into());
+            }
+            let fresh = self.bench.take_answers();
+            for (key, told) in &fresh {
+                answers.entry(key.clone()).or_default().extend(told);
+            }
+            self.reference.replay(fresh);
+
+            let outputs = match due {
+                None => self.reference.call(inputs, host)?,
+                Some(ended) if ended.ending == Ending::Finished => ended,
+                Some(begun) => join(begun, self.reference.call(&without_entries(inputs), host)?),
+            };
+            if stop != Stop::Quiet || self.bench.may_rest_at(&outputs) {
+                let cycles = self.bench.conclude(stop, &outputs)?;
+                return Ok(Agreed { outputs, cycles, answers });
+            }
+            due = Some(outputs);
+        }
+    }
+}
+
+/// The inputs that resume a starved kernel and give it nothing more.
+fn without_entries(inputs: &[Value]) -> Vec<Value> {
+    let emptied = |value: &Value| match value {
+        Value::Streams(lanes) => Value::Streams(vec![Vec::new(); lanes.len()]),
+        other => other.clone(),
+    };
+    inputs.iter().map(emptied).collect()
+}
+
+/// The outputs of a starved call and of the one that resumes it, as one.
+fn join(earlier: Outputs, mut later: Outputs) -> Outputs {
+    for pair in earlier.params.into_iter().zip(&mut later.params) {
+        if let (Value::Streams(earlier), Value::Streams(later)) = pair {
+            for (head, lane) in earlier.into_iter().zip(later) {
+                lane.splice(..0, head);
+            }
+        }
+    }
+    later
+}
