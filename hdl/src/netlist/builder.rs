@@ -68,6 +68,10 @@ impl Builder {
         self.section.replace(*section)
     }
 
+    pub fn present_section(&self) -> Section {
+        self.section.get()
+    }
+
     /// Goes back to a section.
     pub fn resume(&self, section: Section) {
         self.section.set(section);

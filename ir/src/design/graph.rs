@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::Limit;
 use crate::{
-    ArrayId, Int, Interval, Kernel, KernelId, Op, Ports, Question, Span, StreamId, Type, VarId,
+    ArrayId, Int, Interval, Kernel, KernelId, Op, OperandShape, Ports, Question, Span, StreamId,
+    Type, VarId,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -149,6 +150,15 @@ impl Graph {
     /// The values that a node can have.
     pub fn range(&self, id: NodeId) -> Interval {
         self.constant(id).map_or_else(|| self.nodes[id].ty.range(), Interval::point)
+    }
+
+    /// What a node's delay depends on in each of its operands.
+    pub fn shapes(&self, node: &Node) -> Vec<OperandShape> {
+        let shape = |&id: &NodeId| OperandShape {
+            ty: self.nodes[id].ty,
+            constant: self.constant(id).cloned(),
+        };
+        node.operands.iter().map(shape).collect()
     }
 
     /// The request that a [`NodeKind::Receive`] answers.

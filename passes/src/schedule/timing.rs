@@ -110,8 +110,7 @@ impl<'a> Clock<'a> {
             NodeKind::Const(_) | NodeKind::Input(_) | NodeKind::Get(_) => Timing::chained(0),
             NodeKind::Set { .. } | NodeKind::Receive { .. } => Timing::chained(0),
             NodeKind::Apply(op) => {
-                let shapes = node.operands.iter().map(|&operand| shape(graph, operand));
-                Timing::chained(self.target.delay(op, &shapes.collect::<Vec<_>>(), node.ty))
+                Timing::chained(self.target.delay(op, &graph.shapes(node), node.ty))
             }
             NodeKind::Load { .. } => self.load(kernel, graph, node, sharing, hold),
             NodeKind::Store(_) => Timing::chained(sharing),
@@ -213,10 +212,6 @@ fn product_delay(target: Target, units: SharedMultipliers) -> Picoseconds {
     let pieces = units.operands.map(|ty| Type { width: ty.width.min(units.piece_width), ..ty });
     let result = Type::unsigned(units.result.width.min(pieces[0].width + pieces[1].width));
     target.delay(Op::Mul, &pieces.map(varying), result)
-}
-
-fn shape(graph: &Graph, node: NodeId) -> OperandShape {
-    OperandShape { ty: graph.nodes[node].ty, constant: graph.constant(node).cloned() }
 }
 
 fn varying(ty: Type) -> OperandShape {

@@ -1,0 +1,328 @@
+//! The hardware of one graph: straight-line code, a counted loop, `while`, `break` and stalls are
+//! all this one mechanism.
+
+mod answers;
+mod hazards;
+mod stages;
+mod transfers;
+mod values;
+
+use std::collections::BTreeMap;
+
+use kerf_ir::design::{Bank, Graph, GraphId, Node, NodeId, NodeKind};
+use kerf_ir::interface::ParamPorts;
+use kerf_ir::{KernelId, LoopInfo, Op, SecondaryMap, VarId};
+use rustc_hash::FxHashMap;
+
+use super::memories::Request;
+use super::ports::Ports;
+use super::{Scope, Shared};
+use crate::netlist::{Net, ProbeKind};
+use crate::operators::{self, Value};
+use answers::Slot;
+use stages::Stages;
+use values::Values;
+
+#[derive(Clone, Copy)]
+pub enum Repeat<'a> {
+    Once,
+    Loop(&'a LoopInfo),
+}
+
+pub struct Ending {
+    pub finish: Net,
+    /// What the graph decided, while `finish` is high.
+    pub decision: Net,
+}
+
+pub fn build(
+    scope: Scope,
+    shared: &mut Shared<'_>,
+    id: GraphId,
+    repeat: Repeat,
+    go: Net,
+) -> Ending {
+    let (b, graph) = (scope.b, &scope.schedule.graphs[id]);
+    if graph.depth == 0 {
+        for (var, set) in graph.sets().into_iter().collect::<BTreeMap<_, _>>() {
+            let value = graph.constant(graph.nodes[set].operands[0]).expect("it sets a constant");
+            shared.registers.set_instantly(var, go, Value::constant(b, value));
+        }
+        return Ending { finish: go, decision: b.low() };
+    }
+
+    let stages = &Stages::new(scope, id, repeat);
+    let mut pipeline = Pipeline {
+        scope,
+        shared,
+        graph,
+        stages,
+        sets: graph.sets(),
+        values: Values::new(b, graph, stages),
+        answers: SecondaryMap::new(),
+        slots: Vec::new(),
+        stores: BTreeMap::new(),
+        interlocked: BTreeMap::new(),
+        bypasses: Vec::new(),
+        progress: vec![b.high(); graph.depth as usize],
+    };
+    pipeline.build(repeat, go)
+}
+
+struct Pipeline<'a, 'b> {
+    scope: Scope<'a>,
+    shared: &'a mut Shared<'b>,
+    graph: &'a Graph,
+    stages: &'a Stages,
+    sets: FxHashMap<VarId, NodeId>,
+    values: Values<'a>,
+    /// Where each request's answer shows, in the one cycle when it does.
+    answers: SecondaryMap<NodeId, Option<Value>>,
+    slots: Vec<Slot>,
+    stores: BTreeMap<Bank, Vec<NodeId>>,
+    /// The loads in each stage that wait for stores.
+    interlocked: BTreeMap<u32, Vec<NodeId>>,
+    /// The wire by which each `Set` reaches the next iteration's `Get`.
+    bypasses: Vec<(NodeId, Net)>,
+    /// For each stage, whether the stream operations built so far can all complete.
+    progress: Vec<Net>,
+}
+
+impl Pipeline<'_, '_> {
+    fn build(&mut self, repeat: Repeat, go: Net) -> Ending {
+        let (b, graph, stages) = (self.scope.b, self.graph, self.stages);
+        for (id, node) in &graph.nodes {
+            stages.enter(b, node.stage);
+            self.node(id, node);
+        }
+        self.share_ports();
+        self.connect_slots();
+        for (set, wire) in std::mem::take(&mut self.bypasses) {
+            b.drive(wire, self.operand(&graph.nodes[set], 0).bits(b, b.width(wire)));
+        }
+        for stage in stages.waiting() {
+            stages.enter(b, stage);
+            let hazard = self.hazard(stage);
+            stages.block(b, stage, b.or(b.not(self.progress[stage as usize]), hazard));
+        }
+
+        let last = graph.depth - 1;
+        stages.enter(b, last);
+        let decision = self.decision_at(last);
+        let Repeat::Loop(info) = repeat else {
+            stages.connect(b, go, None);
+            return Ending { finish: stages.fires(last), decision };
+        };
+
+        let exit = graph.exit().map(|exit| self.leave(graph.nodes[exit].stage));
+        stages.connect(b, b.or(go, stages.restart(b, graph.ii, exit)), exit);
+        b.probe(ProbeKind::Running, &info.name, info.span, stages.any_valid(b));
+        Ending { finish: b.and(stages.fires(last), decision), decision }
+    }
+
+    fn node(&mut self, id: NodeId, node: &Node) {
+        let b = self.scope.b;
+        match node.kind {
+            NodeKind::Const(ref value) => {
+                self.values.define_stable(id, Value::constant(b, value).net)
+            }
+            NodeKind::Input(var) => {
+                self.values.define_stable(id, self.shared.registers.input(var).net)
+            }
+            NodeKind::Get(var) => self.get(id, node, var),
+            NodeKind::Set { var, .. } => {
+                let value = self.operand(node, 0);
+                self.shared.registers.set(var, self.stages.fires(node.stage), value);
+            }
+            NodeKind::Apply(op) => {
+                let operands = self.operands(node);
+                let net = b.name(self.name(node), operators::build(b, op, &operands, node.ty));
+                let is_wiring =
+                    self.scope.design.target.delay(op, &self.graph.shapes(node), node.ty) == 0;
+                match is_wiring
+                    && node.operands.iter().all(|&operand| self.values.is_stable(operand))
+                {
+                    true => self.values.define_stable(id, net),
+                    false => self.define(id, net),
+                }
+            }
+            NodeKind::Load { .. } | NodeKind::Multiply => self.expect_answer(id, node),
+            NodeKind::Store(bank) => self.stores.entry(bank).or_default().push(id),
+            NodeKind::Extern(callee) => self.call_extern(id, node, callee),
+            NodeKind::Receive { latency } => self.receive(id, node, latency),
+            NodeKind::Read { .. } | NodeKind::Write(_) | NodeKind::Poll(..) => {
+                self.transfer(id, node)
+            }
+            NodeKind::Decide => {}
+        }
+    }
+
+    fn get(&mut self, id: NodeId, node: &Node, var: VarId) {
+        let (b, register) = (self.scope.b, self.shared.registers.get(var).net);
+        let Some(&set) = self.sets.get(&var) else {
+            return self.values.define_stable(id, register);
+        };
+
+        let written = self.graph.nodes[set].stage;
+        let mut first = register;
+        if written == node.stage + self.graph.ii {
+            let bypass = b.wire(format!("{}_next", self.name(node)), node.ty.width);
+            self.bypasses.push((set, bypass));
+            first = b.name(
+                format!("{}_now", self.name(node)),
+                b.mux(self.stages.valid(written), bypass, register),
+            );
+        }
+        self.values.define_register(id, self.name(node), first, register, written);
+    }
+
+    /// The port's data stands behind a wire, since its users are not yet in order.
+    fn expect_answer(&mut self, id: NodeId, node: &Node) {
+        let wire = self.scope.b.wire(self.name(node), node.ty.width);
+        self.answer(id, Value::new(wire, node.ty));
+        self.note_interlock(id);
+    }
+
+    fn answer(&mut self, id: NodeId, value: Value) {
+        self.answers[id] = Some(value);
+        self.define(id, value.net);
+    }
+
+    /// Asks for the ports and units. Where two stages want one, the older iteration has it.
+    fn share_ports(&mut self) {
+        let (b, graph) = (self.scope.b, self.graph);
+        let mut users: Vec<_> = graph
+            .nodes
+            .iter()
+            .filter(|(_, node)| node.kind.bank().is_some() || node.kind == NodeKind::Multiply)
+            .collect();
+        users.sort_by_key(|(_, node)| std::cmp::Reverse(node.stage));
+
+        for (id, node) in users {
+            self.stages.enter(b, node.stage);
+            let (select, fires) = (self.stages.valid(node.stage), self.stages.fires(node.stage));
+            let answer = match node.kind {
+                NodeKind::Store(bank) => {
+                    let (enable, address, word) = self.store(id);
+                    let request =
+                        Request { select, enable, address, write: Some((b.high(), word)) };
+                    self.shared.memories.write(bank, node.port, request);
+                    continue;
+                }
+                NodeKind::Load { bank, .. } => {
+                    let request = Request {
+                        select,
+                        enable: fires,
+                        address: self.address(id, node.stage),
+                        write: None,
+                    };
+                    self.shared.memories.read(bank, node.port, request)
+                }
+                _ => {
+                    let operands = [0, 1].map(|side| self.operand(node, side));
+                    self.shared
+                        .multipliers
+                        .multiply(node.port, select, operands)
+                        .bits(b, node.ty.width)
+                }
+            };
+            b.drive(self.answers[id].expect("it expects an answer").net, answer);
+        }
+    }
+
+    /// An extern is never frozen; like a RAM's, its answers are caught if the pipeline stalls.
+    fn call_extern(&mut self, id: NodeId, node: &Node, callee: KernelId) {
+        let Scope { b, design, library, .. } = self.scope;
+        let built = &library.kernels[callee];
+        let pins = b.instance(&design.program.kernels[callee].name, &library.netlist, built.module);
+        let ports = Ports::of_instance(&pins, &built.interface);
+        for (operand, param) in self.operands(node).into_iter().zip(&built.interface.params) {
+            let &ParamPorts::Scalar { input: Some(port), .. } = param else {
+                unreachable!("it takes scalars")
+            };
+            b.drive(ports[port], operand.bits(b, b.width(ports[port])));
+        }
+        self.answer(
+            id,
+            Value::new(ports[built.interface.result.expect("it has a result")], node.ty),
+        );
+    }
+
+    /// Returns the stage that decides, and whether the loop ends there at this edge.
+    ///
+    /// Younger iterations may have set registers by then, so the one that leaves sets them again.
+    fn leave(&mut self, stage: u32) -> (u32, Net) {
+        let (b, graph) = (self.scope.b, self.graph);
+        self.stages.enter(b, stage);
+        let leaves = b.and(self.stages.fires(stage), self.decision_at(stage));
+        let leaves = b.name(self.stages.name("leaves"), leaves);
+        for node in graph.nodes.values().filter(|node| node.stage + graph.ii <= stage) {
+            if let NodeKind::Set { var, outlives: true } = node.kind {
+                let value = self.values.at(node.operands[0], stage);
+                self.shared.registers.set(var, leaves, value);
+            }
+        }
+        (stage, leaves)
+    }
+
+    fn decision_at(&mut self, stage: u32) -> Net {
+        match self.graph.decision {
+            Some(decide) => self.values.at(self.graph.nodes[decide].operands[0], stage).net,
+            None => self.scope.b.low(),
+        }
+    }
+
+    /// The enable, the address and the word of a store.
+    fn store(&mut self, id: NodeId) -> (Net, Net, Net) {
+        let (b, node) = (self.scope.b, &self.graph.nodes[id]);
+        let bank = node.kind.bank().expect("it is a store");
+        let enable = b.and(self.stages.fires(node.stage), self.operand(node, 2).net);
+        let word =
+            self.operand(node, 1).bits(b, self.scope.kernel.arrays[bank.array].element.width);
+        (enable, self.address(id, node.stage), word)
+    }
+
+    /// The address of a load or a store, for the iteration that is in a stage.
+    fn address(&mut self, access: NodeId, stage: u32) -> Net {
+        let node = &self.graph.nodes[access];
+        let width = self.shared.memories.address_width(node.kind.bank().expect("it is an access"));
+        self.values.at(node.operands[0], stage).bits(self.scope.b, width)
+    }
+
+    fn operand(&mut self, node: &Node, position: usize) -> Value {
+        self.values.at(node.operands[position], node.stage)
+    }
+
+    fn operands(&mut self, node: &Node) -> Vec<Value> {
+        (0..node.operands.len()).map(|position| self.operand(node, position)).collect()
+    }
+
+    fn define(&mut self, id: NodeId, net: Net) {
+        self.values.define(id, self.name(&self.graph.nodes[id]), net);
+    }
+
+    /// The source's name for a value, or else what it is.
+    fn name(&self, node: &Node) -> String {
+        let kernel = self.scope.kernel;
+        let named = node.var.map(|var| &kernel.vars[var].name).filter(|name| !name.is_empty());
+        named.cloned().unwrap_or_else(|| match self.graph.request_of(node).unwrap_or(node).kind {
+            NodeKind::Load { bank, .. } => format!("{}_word", kernel.arrays[bank.array].name),
+            NodeKind::Read { fifo, .. } | NodeKind::Write(fifo) | NodeKind::Poll(fifo, _) => {
+                format!("{}_entry", kernel.streams[fifo.stream].name)
+            }
+            NodeKind::Apply(op) => result_name(op).to_string(),
+            _ => "value".to_string(),
+        })
+    }
+}
+
+fn result_name(op: Op) -> &'static str {
+    match op {
+        Op::Add => "sum",
+        Op::Sub | Op::Neg => "difference",
+        Op::Mul => "product",
+        Op::Eq | Op::Ne | Op::Lt | Op::Le => "test",
+        Op::Select | Op::Min | Op::Max => "choice",
+        _ => "bits",
+    }
+}

@@ -1,0 +1,48 @@
+//! Chains the regions of a kernel together.
+
+use kerf_ir::design::Region;
+
+use super::pipeline::{self, Repeat};
+use super::{Scope, Shared, calls};
+use crate::netlist::{Net, ProbeKind};
+
+/// Runs regions one after another, and returns the finish of the last.
+pub fn sequence(scope: Scope, shared: &mut Shared<'_>, regions: &[Region], go: Net) -> Net {
+    regions.iter().fold(go, |go, next| region(scope, shared, next, go))
+}
+
+fn region(scope: Scope, shared: &mut Shared<'_>, region: &Region, go: Net) -> Net {
+    let b = scope.b;
+    match region {
+        Region::Block(graph) => pipeline::build(scope, shared, *graph, Repeat::Once, go).finish,
+        Region::Pipeline { graph, info } => {
+            pipeline::build(scope, shared, *graph, Repeat::Loop(info), go).finish
+        }
+        Region::Loop { body, test, info } => {
+            b.section(format!(
+                "The loop `{}` at {}: one iteration at a time.",
+                info.name,
+                scope.place(info.span)
+            ));
+            let repeats = b.wire(format!("{}_repeats", info.name), 1);
+            let running = b.flag(format!("{}_running", info.name));
+            b.probe(ProbeKind::Running, &info.name, info.span, running);
+
+            let tested = sequence(scope, shared, body, b.or(go, repeats));
+            let test = pipeline::build(scope, shared, *test, Repeat::Once, tested);
+            b.drive(repeats, b.and_not(test.finish, test.decision));
+            let finish = b.and(test.finish, test.decision);
+            b.connect(running, b.or(go, b.and_not(running, finish)));
+            finish
+        }
+        Region::Branch { test, then, otherwise } => {
+            let test = pipeline::build(scope, shared, *test, Repeat::Once, go);
+            let then = sequence(scope, shared, then, b.and(test.finish, test.decision));
+            let otherwise =
+                sequence(scope, shared, otherwise, b.and_not(test.finish, test.decision));
+            b.or(then, otherwise)
+        }
+        Region::Call(call) => calls::call(scope, shared, call, go),
+        Region::Dataflow(calls) => calls::dataflow(scope, shared, calls, go),
+    }
+}
