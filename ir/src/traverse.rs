@@ -6,6 +6,8 @@ mod mutator;
 mod pattern;
 mod rebuild;
 mod replacer;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub use cloner::*;
