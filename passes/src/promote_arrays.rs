@@ -28,9 +28,11 @@ pub fn promote_arrays(kernel: &mut Kernel) {
     kernel.body = body;
 }
 
-/// Folds the loads of known elements of constant arrays, and promotes nothing.
-pub(crate) fn fold_constant_loads(kernel: &mut Kernel) {
-    Promoter::default().mutate_kernel(kernel);
+/// Folds the loads of known elements of constant arrays, and tells whether there were any.
+pub(crate) fn fold_constant_loads(kernel: &mut Kernel) -> bool {
+    let mut promoter = Promoter::default();
+    promoter.mutate_kernel(kernel);
+    promoter.has_removed_a_load
 }
 
 /// Whether an array is the kernel's own, and nothing asks for it to be a memory.
@@ -122,6 +124,7 @@ fn element_var(kernel: &mut Kernel, array: ArrayId, position: u64) -> VarId {
 #[derive(Default)]
 struct Promoter {
     elements: BTreeMap<ArrayId, BTreeMap<u64, VarId>>,
+    has_removed_a_load: bool,
 }
 
 impl Mutator for Promoter {
@@ -151,6 +154,7 @@ impl Mutator for Promoter {
         let value = multiplex(kernel, &node.access, values)
             .unwrap_or_else(|| kernel.exprs.constant(&kernel.vars[node.var].range.lo));
         out.push(Let { var: node.var, value });
+        self.has_removed_a_load = true;
     }
 
     fn mutate_store(&mut self, kernel: &mut Kernel, mut node: Store, out: &mut Output) {

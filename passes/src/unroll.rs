@@ -8,16 +8,18 @@ pub(crate) mod copies;
 mod registers;
 mod survey;
 
-use kerf_ir::traverse::{Cloner, Mutator, Output, edit_each_stmt};
+use kerf_ir::traverse::{Mutator, Output, edit_each_stmt};
 use kerf_ir::*;
 
 use crate::promote_arrays::fold_constant_loads;
+use crate::simplify::simplify;
+use crate::Context;
 use complete::Unroller;
 use copies::{Budget, unroll_counted_by, unroll_uncounted_by};
 use registers::{Goal, loops_worth_unrolling};
 
-pub fn unroll(kernel: &mut Kernel) -> Result<(), Diagnostic> {
-    unroll_completely(kernel)?;
+pub fn unroll(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnostic> {
+    unroll_completely(kernel, context)?;
     for goal in [Goal::StreamRate, Goal::Registers] {
         let chosen = loops_worth_unrolling(kernel, goal);
         if chosen.is_empty() {
@@ -29,7 +31,7 @@ pub fn unroll(kernel: &mut Kernel) -> Result<(), Diagnostic> {
                     .push(Spanned { value: LoopDirective::Unroll(None), span: info.span });
             }
         });
-        unroll_completely(kernel)?;
+        unroll_completely(kernel, context)?;
     }
 
     let mut by_factor = ByFactor { budget: Budget::new(kernel), error: None };
@@ -38,20 +40,14 @@ pub fn unroll(kernel: &mut Kernel) -> Result<(), Diagnostic> {
 }
 
 /// Unrolling one loop can make the bounds of another constant, so this takes rounds.
-fn unroll_completely(kernel: &mut Kernel) -> Result<(), Diagnostic> {
-    fold_constant_loads(kernel);
-    let mut is_first = true;
+fn unroll_completely(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnostic> {
     loop {
         let round = Unroller::run(kernel)?;
-        if round.has_unrolled {
-            fold_constant_loads(kernel);
-        }
-        if !round.awaits_bounds || !(round.has_unrolled || is_first) {
+        let has_folded = fold_constant_loads(kernel);
+        if !round.awaits_bounds || !(round.has_unrolled || has_folded) {
             return round.unmet.map_or(Ok(()), Err);
         }
-        let body = std::mem::take(&mut kernel.body);
-        kernel.body = Cloner::default().block(kernel, &body);
-        is_first = false;
+        simplify(kernel, context);
     }
 }
 
