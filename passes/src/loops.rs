@@ -11,6 +11,7 @@ mod bounds;
 mod distribute;
 mod expand;
 mod fuse;
+mod level;
 mod lift;
 mod nest;
 mod overlap;

@@ -46,7 +46,10 @@ pub const PASSES: &[Pass] = &[
     SIMPLIFY,
     // Transform loops as the directives ask.
     Pass { name: "transform-loops", run: |program, _| transform_loops(program) },
-    Pass { name: "unroll", run: |program, context| program.kernels.values_mut().try_for_each(|it| unroll(it, context)) },
+    Pass {
+        name: "unroll",
+        run: |program, context| program.kernels.values_mut().try_for_each(|it| unroll(it, context)),
+    },
     SIMPLIFY,
     // Keep in registers what need not be in memory.
     Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },

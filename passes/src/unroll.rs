@@ -11,9 +11,9 @@ mod survey;
 use kerf_ir::traverse::{Mutator, Output, edit_each_stmt};
 use kerf_ir::*;
 
+use crate::Context;
 use crate::promote_arrays::fold_constant_loads;
 use crate::simplify::simplify;
-use crate::Context;
 use complete::Unroller;
 use copies::{Budget, unroll_counted_by, unroll_uncounted_by};
 use registers::{Goal, loops_worth_unrolling};

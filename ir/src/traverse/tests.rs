@@ -74,7 +74,9 @@ fn a_cycle_is_broken_where_it_was_entered() {
 #[test]
 fn types_directives_and_spans_are_replaced_in_a_block() {
     let source = |ty: &str, directive: &str| {
-        format!("top kernel k(in x: u8, out y: u8) {{ i: for i: u2 in 0..4 {directive} {{ y = {ty}(x + i); }} }}")
+        format!(
+            "top kernel k(in x: u8, out y: u8) {{ i: for i: u2 in 0..4 {directive} {{ y = {ty}(x + i); }} }}"
+        )
     };
     let mut before = kernel(&source("u4", "@pipeline(2)"));
     let place = Span { start: 1, end: 2, ..Span::default() };

@@ -5,16 +5,15 @@
 //! interleaved loop stays there, so that a value comes around only once in a group's turn. A
 //! jammed one is unrolled there.
 
-use kerf_ir::traverse::{Effects, Order, Output, Pattern, Walk, edit_each_stmt, vars_read, walk};
+use kerf_ir::traverse::{Order, Output, Pattern, Walk, edit_each_stmt, walk};
 use kerf_ir::*;
 
-use super::bounds::{fix_bounds, index_at, new_counter, trips};
+use super::level::lift_levelled;
 use super::lift::{Checks, lift};
-use super::nest::{edit_loop, info, into_counted, is_labelled, path_to};
+use super::nest::{info, into_counted, is_labelled, path_to};
 use super::split::{Tail, split};
 use super::{Editor, obstacle};
 use crate::analysis::dependence::Conflict;
-use crate::unroll::copies::only_if;
 
 pub fn interleave(editor: &mut Editor, stmt: Stmt, ways: u32) -> Result<Block, Conflict> {
     if next_inner_loop(&stmt).is_none() {
@@ -106,13 +105,10 @@ fn sink(
     let origin = info(stmt).span;
     let known: Vec<Label> = loops_at(&block, origin);
 
-    let mut block = block;
-    if checks == Checks::Done {
-        block = edit_loop(editor.kernel, block, members, |kernel, stmt| {
-            level_trips(kernel, stmt, inner.label)
-        })?;
-    }
-    let block = lift(editor, block, inner.label, members, checks)?;
+    let block = match checks {
+        Checks::Done => lift_levelled(editor, block, inner.label, members)?,
+        Checks::Dependences => lift(editor, block, inner.label, members, checks)?,
+    };
 
     pending.extend(loops_at(&block, origin).into_iter().filter(|label| !known.contains(label)));
     if !inner.directives.iter().any(|it| is_pipeline(&it.value)) {
@@ -141,56 +137,18 @@ fn next_inner_loop(stmt: &Stmt) -> Option<&Stmt> {
     found
 }
 
-/// Where the members' inner loops differ in their bounds, as the rows of a sparse matrix do, makes
-/// each run as long as the longest and idle for the rest. The longest is known once the part
-/// before the inner loop has run for all members.
-fn level_trips(kernel: &mut Kernel, members: Stmt, inner: Label) -> Result<Block, Conflict> {
-    let effects = Effects::of(std::slice::from_ref(&members));
-    let mut out = Output::at(members.span);
-    let block = edit_loop(kernel, vec![members], inner, |kernel, stmt| {
-        let mut here = Output::at(stmt.span);
-        let mut node = into_counted(stmt)?;
-        if !vars_read(&kernel.exprs, [node.start, node.end])
-            .into_iter()
-            .any(|it| effects.varies(it))
-        {
-            here.push(node);
-            return Ok(here.block);
-        }
-
-        fix_bounds(kernel, &mut node, &mut here);
-        let count = trips(&mut kernel.exprs, &node);
-        let range = Interval::new(0, kernel.exprs.range(count).hi.clone().max(Int::ZERO));
-        let var = kernel.new_var_in("longest", range, VarKind::Mutable);
-        let (zero, longest) = (kernel.exprs.constant(0), kernel.read(var));
-        out.push(Let { var, value: zero });
-        here.push(Assign { var, value: kernel.exprs.binary(Op::Max, longest, count) });
-
-        let index = new_counter(kernel, kernel.vars[node.index].name.clone(), longest);
-        let number = kernel.read(index);
-        node.body.insert(0, index_at(&mut kernel.exprs, &node, number));
-        let exists = kernel.exprs.binary(Op::Lt, number, count);
-        let body = only_if(kernel, exists, node.body, here.span);
-        here.push(For { index, start: zero, end: longest, step: Int::ONE, body, info: node.info });
-        Ok(here.block)
-    })?;
-    out.block.extend(block);
-    Ok(out.block)
-}
-
 /// A `pipeline` on a loop that was lifted describes the loop over members that is now inside it.
 fn move_pipelines_inward(block: &mut [Stmt]) {
     let members = Pattern::for_loop().filter(|it| info(it).has(&LoopDirective::Unroll(Some(1))));
-    let pattern = Pattern::for_loop().child(members);
+    let pattern = Pattern::any().filter(Stmt::is_loop).child(members);
     edit_each_stmt(block, &mut |stmt| {
         let Some(label) = pattern.matches(stmt).map(|it| info(it.children[0].stmt).label) else {
             return;
         };
-        let StmtKind::For(node) = &mut stmt.kind else { return };
-        let inner =
-            node.body.iter_mut().find(|it| is_labelled(it, label)).and_then(Stmt::loop_info_mut);
-        let moved = node.info.directives.extract_if(.., |it| is_pipeline(&it.value));
-        inner.expect("it was matched").directives.extend(moved);
+        let directives = &mut stmt.loop_info_mut().expect("it was matched").directives;
+        let moved: Vec<_> = directives.extract_if(.., |it| is_pipeline(&it.value)).collect();
+        let inner = stmt.blocks_mut().into_iter().flatten().find(|it| is_labelled(it, label));
+        inner.and_then(Stmt::loop_info_mut).expect("it was matched").directives.extend(moved);
     });
 }
 

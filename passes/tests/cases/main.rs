@@ -49,7 +49,8 @@ fn check(path: &Path) -> Result<(), Failed> {
     let name = path.file_name().unwrap().to_string_lossy();
     let reference = Reference::new(&name, &text)?;
 
-    let snapshot = match (reference.check_passes(named_passes(&text)?)?, name.starts_with("error_")) {
+    let snapshot = match (reference.check_passes(named_passes(&text)?)?, name.starts_with("error_"))
+    {
         (Ok(program), false) => {
             reference.check_passes(PASSES)??;
             program.to_string()
@@ -65,7 +66,8 @@ fn named_passes(text: &str) -> Result<Vec<&'static Pass>, Failed> {
     let header = text.lines().next().and_then(|line| line.strip_prefix("// passes:"));
     let listed = header.ok_or("the first line must be `// passes: …`")?.split(',').map(str::trim);
     let listed = listed.filter(|name| !["strip-checks", "inline"].contains(name));
-    let find = |name| PASSES.iter().find(|it| it.name == name).ok_or(format!("no pass `{name}`").into());
+    let find =
+        |name| PASSES.iter().find(|it| it.name == name).ok_or(format!("no pass `{name}`").into());
     ["strip-checks", "inline"].into_iter().chain(listed).map(find).collect()
 }
 
@@ -78,5 +80,6 @@ fn compare(path: &Path, actual: &str) -> Result<(), Failed> {
         return Ok(());
     }
     let path = path.display();
-    Err(format!("expected, in {path}:\n{expected}\nfound (UPDATE_EXPECT=1 accepts it):\n{actual}").into())
+    Err(format!("expected, in {path}:\n{expected}\nfound (UPDATE_EXPECT=1 accepts it):\n{actual}")
+        .into())
 }

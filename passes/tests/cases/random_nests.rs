@@ -16,7 +16,8 @@ pub fn check() -> Result<(), Failed> {
     for seed in 0..count {
         let text = Writer { random: Gen::from_size_and_seed(10, seed) }.kernel();
         let outcome = Reference::new("nest.kerf", &text).and_then(|it| it.check_passes(PASSES));
-        let explain = |why: Failed| format!("seed {seed}:\n{text}\n{}", why.message().unwrap_or(""));
+        let explain =
+            |why: Failed| format!("seed {seed}:\n{text}\n{}", why.message().unwrap_or(""));
         accepted += u64::from(outcome.map_err(explain)?.is_ok());
     }
     if accepted < count / 3 {
@@ -44,14 +45,25 @@ impl Writer {
 
     fn nest(&mut self, level: usize, depth: usize) -> String {
         let (index, outer) = (INDICES[level], level.checked_sub(1).map_or("n", |it| INDICES[it]));
-        let ranges = ["0..4", "1..6", "0..7", "0..n", "n..8", "7..=1 step -2", "1..8 step 3", "0..OUT", "0..x[OUT]"];
+        let ranges = [
+            "0..4",
+            "1..6",
+            "0..7",
+            "0..n",
+            "n..8",
+            "7..=1 step -2",
+            "1..8 step 3",
+            "0..OUT",
+            "0..x[OUT]",
+        ];
         let range = self.pick(&ranges).replace("OUT", outer);
         let directive = self.directive(level, depth);
 
         let mut body = format!("var s{level}: i8 = {};\n", self.element(level));
         body += &self.statement(level);
         if level + 1 < depth {
-            let condition = self.pick(&["true", "true", "true", "n != 2", "x[IN] > 1"]).replace("IN", index);
+            let condition =
+                self.pick(&["true", "true", "true", "n != 2", "x[IN] > 1"]).replace("IN", index);
             body += &format!("if {condition} {{\n{}}}\n", self.nest(level + 1, depth));
         }
         body += &self.statement(level);
@@ -59,9 +71,17 @@ impl Writer {
     }
 
     fn directive(&mut self, level: usize, depth: usize) -> String {
-        let single = ["", "", "", "", "unroll(2)", "unroll(3)", "unroll", "split(3)", "vectorize(2)"];
-        let nested = ["", "interleave(3)", "tile(i = 2, j = 3)", "reorder(j, i)", "unroll(2)", "split(2)"];
-        let deep = ["reorder(i, k, j)", "reorder(k, j, i)", "tile(i = 3, j = 2, k = 2)", "interleave(2)", "unroll(2)"];
+        let single =
+            ["", "", "", "", "unroll(2)", "unroll(3)", "unroll", "split(3)", "vectorize(2)"];
+        let nested =
+            ["", "interleave(3)", "tile(i = 2, j = 3)", "reorder(j, i)", "unroll(2)", "split(2)"];
+        let deep = [
+            "reorder(i, k, j)",
+            "reorder(k, j, i)",
+            "tile(i = 3, j = 2, k = 2)",
+            "interleave(2)",
+            "unroll(2)",
+        ];
         match self.pick([&single[..], &nested, &deep][if level == 0 { depth - 1 } else { 0 }]) {
             "" => String::new(),
             directive => format!("#[{directive}]"),
@@ -71,7 +91,9 @@ impl Writer {
     fn statement(&mut self, level: usize) -> String {
         let own = format!("s{}", self.random.choose(&[level, level.saturating_sub(1), 0]).unwrap());
         let (value, place) = (self.element(level), self.place(level));
-        match self.pick(&["", "", "", "", "set", "set", "add", "own", "own", "own", "sum", "if", "jump"]) {
+        match self
+            .pick(&["", "", "", "", "set", "set", "add", "own", "own", "own", "sum", "if", "jump"])
+        {
             "set" => format!("{place} = {own} + {value};\n"),
             "add" => format!("{place} += {own};\n"),
             "own" => format!("{own} = {own} {} {value};\n", self.pick(&["+", "* 3 -", "^"])),
@@ -93,7 +115,12 @@ impl Writer {
     fn place(&mut self, level: usize) -> String {
         match self.pick(&["plain", "plain", "any"]) {
             "plain" => format!("a[i][{}]", INDICES[level.min(1)]),
-            _ => format!("{}[{}][{}]", self.pick(&["a", "a", "b"]), self.index(level), self.index(level)),
+            _ => format!(
+                "{}[{}][{}]",
+                self.pick(&["a", "a", "b"]),
+                self.index(level),
+                self.index(level)
+            ),
         }
     }
 

@@ -49,7 +49,8 @@ impl Reference {
             if let Err(error) = (pass.run)(&mut program, &mut context) {
                 return Ok(Err(self.sources.render(&error, false)));
             }
-            self.compare(&program).map_err(|why| format!("after `{}`: {why}\n{program}", pass.name))?;
+            self.compare(&program)
+                .map_err(|why| format!("after `{}`: {why}\n{program}", pass.name))?;
         }
         if self.runs.is_empty() {
             return Err("the source faults on every input that was tried".into());
@@ -71,7 +72,11 @@ impl Reference {
     }
 }
 
-fn execute(program: &Program, series: &Series, options: Options) -> Result<Vec<Outputs>, Diagnostic> {
+fn execute(
+    program: &Program,
+    series: &Series,
+    options: Options,
+) -> Result<Vec<Outputs>, Diagnostic> {
     let mut instance = Instance::new(program, program.top.expect("there is a top"), options);
     series.iter().map(|inputs| instance.call(inputs, &mut NoHost)).collect()
 }
