@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use kerf_ir::traverse::{Effects, Output, vars_read};
 use kerf_ir::*;
 
-use super::bounds::{fix_bounds, index_at, new_counter, trips};
+use super::bounds::{bind_index, bind_iteration, fix_bounds, new_counter, trips};
 use super::nest::{body_without_jumps, info, into_counted};
 use super::{Editor, obstacle, refusal};
 use crate::analysis::callees::Callees;
@@ -92,10 +92,10 @@ fn check_may_lead(kernel: &Kernel, stmt: &Stmt, first: &Effects) -> Result<(), C
     Err(obstacle(reason, stmt.span, "this stands between them"))
 }
 
-fn join(kernel: &mut Kernel, mut first: For, second: For) -> For {
+fn join(kernel: &mut Kernel, mut first: For, mut second: For) -> For {
     if (first.start, first.end, &first.step) == (second.start, second.end, &second.step) {
-        let binding = Let { var: second.index, value: kernel.read(first.index) };
-        first.body.push(Stmt::new(binding, second.info.span));
+        let index = kernel.read(first.index);
+        bind_index(kernel, &mut second, index);
         first.body.extend(second.body);
         return first;
     }
@@ -105,7 +105,7 @@ fn join(kernel: &mut Kernel, mut first: For, second: For) -> For {
     let index = new_counter(kernel, kernel.vars[first.index].name.clone(), end);
     let (number, info, mut body) = (kernel.read(index), first.info.clone(), Block::new());
     for (mut node, count) in [first, second].into_iter().zip(counts) {
-        node.body.insert(0, index_at(&mut kernel.exprs, &node, number));
+        bind_iteration(kernel, &mut node, number);
         let exists = kernel.exprs.binary(Op::Lt, number, count);
         body.extend(only_if(kernel, exists, node.body, node.info.span));
     }

@@ -7,7 +7,7 @@ use kerf_ir::traverse::{Effects, Exit, Output, vars_read};
 use kerf_ir::*;
 
 use super::Editor;
-use super::bounds::{fix_bounds, index_at, new_counter, trips};
+use super::bounds::{bind_iteration, new_counter, trips};
 use super::lift::{Checks, lift};
 use super::nest::{body_without_jumps, edit_loop, info, into_counted};
 use crate::analysis::dependence::Conflict;
@@ -60,8 +60,9 @@ fn run_to_longest(
         return here.push(node);
     }
 
-    fix_bounds(kernel, &mut node, here);
     let count = trips(&mut kernel.exprs, &node);
+    let count = remember(kernel, "trips", count, here);
+    node.start = remember(kernel, "start", node.start, here);
     let range = Interval::new(0, kernel.exprs.range(count).hi.clone().max(Int::ZERO));
     let var = kernel.new_var_in("longest", range, VarKind::Mutable);
     let (zero, longest) = (kernel.exprs.constant(0), kernel.read(var));
@@ -70,10 +71,21 @@ fn run_to_longest(
 
     let index = new_counter(kernel, kernel.vars[node.index].name.clone(), longest);
     let number = kernel.read(index);
-    node.body.insert(0, index_at(&mut kernel.exprs, &node, number));
+    bind_iteration(kernel, &mut node, number);
     let exists = kernel.exprs.binary(Op::Lt, number, count);
     let body = only_if(kernel, exists, node.body, here.span);
     here.push(For { index, start: zero, end: longest, step: Int::ONE, body, info: node.info });
+}
+
+/// Keeps a value in a mutable variable. That is expanded when the loop is lifted, where an
+/// immutable one would be worked out again in each iteration, loads and all.
+fn remember(kernel: &mut Kernel, name: &str, value: ExprId, out: &mut Output) -> ExprId {
+    if kernel.exprs.as_const(value).is_some() {
+        return value;
+    }
+    let var = kernel.new_var_in(name, kernel.exprs.range(value).clone(), VarKind::Mutable);
+    out.push(Let { var, value });
+    kernel.read(var)
 }
 
 /// For a loop with a `break`. Gives a variable that each run sets for as long as it goes on.
@@ -108,8 +120,9 @@ fn run_while_busy(
 
 /// The statements that do the work of a counted loop's head at the top of its body.
 fn count_by_hand(kernel: &mut Kernel, node: &mut For, before: &mut Output) -> Block {
-    fix_bounds(kernel, node, before);
     let count = trips(&mut kernel.exprs, node);
+    let count = remember(kernel, "trips", count, before);
+    node.start = remember(kernel, "start", node.start, before);
     let range = Interval::new(0, kernel.exprs.range(count).hi.clone().max(Int::ZERO));
     let var = kernel.new_var_in("trip", range, VarKind::Mutable);
     before.push(Let { var, value: kernel.exprs.constant(0) });
@@ -117,8 +130,9 @@ fn count_by_hand(kernel: &mut Kernel, node: &mut For, before: &mut Output) -> Bl
     let (number, mut top) = (kernel.read(var), Output::at(node.info.span));
     let is_over = kernel.exprs.binary(Op::Le, count, number);
     top.block = only_if(kernel, is_over, leave(&node.info), top.span);
-    top.block.push(index_at(&mut kernel.exprs, node, number));
+    let this_trip = top.bind(kernel, "trip", number);
     top.push(Assign { var, value: kernel.exprs.with_const(Op::Add, number, 1) });
+    bind_iteration(kernel, node, this_trip);
     top.block
 }
 

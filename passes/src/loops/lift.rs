@@ -4,7 +4,7 @@ use itertools::Itertools;
 use kerf_ir::traverse::{Effects, Output, vars_read};
 use kerf_ir::*;
 
-use super::bounds::fix_bounds;
+use super::bounds::{bind_index, fix_bounds};
 use super::distribute::isolate;
 use super::nest::{body_without_jumps, counted, edit_loop, info, into_counted, path_to};
 use super::reorder::names_in;
@@ -100,8 +100,9 @@ fn drop_promise_of_range(kernel: &mut Kernel, node: &mut For) {
         let range = kernel.exprs.range(node.start).union(kernel.exprs.range(node.end));
         let name = kernel.vars[node.index].name.clone();
         let index = kernel.new_var_in(name, range, VarKind::Immutable);
-        let var = std::mem::replace(&mut node.index, index);
-        node.body.insert(0, Stmt::new(Let { var, value: kernel.read(index) }, node.info.span));
+        let value = kernel.read(index);
+        bind_index(kernel, node, value);
+        node.index = index;
     }
 }
 

@@ -3,7 +3,7 @@
 use kerf_ir::traverse::{Output, edit_each_stmt};
 use kerf_ir::*;
 
-use super::bounds::{fix_bounds, index_at, new_counter, trips};
+use super::bounds::{bind_index, fix_bounds, index_at, new_counter, trips};
 use crate::unroll::copies::{Groups, only_if};
 
 /// What becomes of a last group that is not full.
@@ -55,9 +55,8 @@ fn within_group(kernel: &mut Kernel, mut rest: For, groups: &Groups, tail: Tail)
     let mut end = kernel.exprs.constant(groups.size);
     let index = new_counter(kernel, format!("{}_inner", kernel.vars[rest.index].name), end);
     let number = kernel.read(index);
-    let binding = index_at(&mut kernel.exprs, &rest, number);
-    let value = binding.exprs().next().expect("a binding has a value");
-    rest.body.insert(0, binding);
+    let value = index_at(&mut kernel.exprs, &rest, number);
+    bind_index(kernel, &mut rest, value);
 
     match tail {
         _ if groups.divide() => {}

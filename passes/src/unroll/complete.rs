@@ -85,7 +85,7 @@ impl Unroller {
             own.map(|it| Demand::Asked(it.span)).or(self.around.pipeline.map(Demand::InPipeline));
         match (demand, info.directives.iter().find(|it| is_about_pipelining(&it.value))) {
             (Some(demand), Some(other)) => Err(Diagnostic::error(format!(
-                "the loop `{}` is unrolled completely, which leaves no loop to pipeline or not",
+                "`pipeline` cannot apply to the loop `{}`, which is unrolled completely",
                 info.name
             ))
             .label(other.span, "this cannot be met")

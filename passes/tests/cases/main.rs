@@ -12,7 +12,6 @@
 //! then after each pass of the whole pipeline, the program must verify and compute what the source
 //! does on random inputs.
 
-mod inputs;
 mod random_nests;
 mod reference;
 

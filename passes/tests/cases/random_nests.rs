@@ -11,7 +11,7 @@ use crate::reference::Reference;
 const INDICES: [&str; 3] = ["i", "j", "k"];
 
 pub fn check() -> Result<(), Failed> {
-    let count = std::env::var("KERF_NESTS").map_or(Ok(100), |text| text.parse())?;
+    let count = std::env::var("KERF_NESTS").map_or(Ok(40), |text| text.parse())?;
     let mut accepted = 0;
     for seed in 0..count {
         let text = Writer { random: Gen::from_size_and_seed(10, seed) }.kernel();

@@ -1,24 +1,19 @@
-//! What a source computes before any pass, and the comparison with that after each.
+//! A source as lowered, and the comparison with that after each pass.
 
-use kerf_ir::interpret::{Instance, NoHost, Options, Outputs, Value};
-use kerf_ir::{Diagnostic, Program, Sources, verify};
+use kerf_ir::interpret::compare;
+use kerf_ir::{Program, Sources, verify};
 use kerf_passes::{Context, Pass};
 use libtest_mimic::Failed;
 
-use crate::inputs::random_inputs;
-
-const RUNS: usize = 12;
-/// Inputs on which the source faults are left out, so more may have to be tried.
-const ATTEMPTS: u64 = 300;
-const STEP_LIMIT: u64 = 2_000_000;
-
-/// Calls without a reset between them, so that statics show.
-type Series = [Vec<Value>; 2];
+/// How many series of calls are tried after each pass.
+const SERIES: u64 = 8;
+/// The same for a source that faults on most inputs.
+const MANY_SERIES: u64 = 200;
 
 pub struct Reference {
     sources: Sources,
     program: Program,
-    runs: Vec<(Series, Vec<Outputs>)>,
+    series: u64,
 }
 
 impl Reference {
@@ -27,16 +22,9 @@ impl Reference {
         let file = sources.add(name, text);
         let lowered = kerf_frontend::lower(&mut sources, file, &Default::default());
         let program = lowered.map_err(|errors| sources.render(&errors[0], false))?.program;
-        let top = &program.kernels[program.top.ok_or("there is no kernel")?];
 
-        let options = Options { step_limit: STEP_LIMIT, ..Options::STRICT };
-        let attempts = (0..ATTEMPTS).filter_map(|seed| {
-            let series = random_inputs(top, seed);
-            let outputs = execute(&program, &series, options).ok()?;
-            Some((series, outputs))
-        });
-        let runs = attempts.take(RUNS).collect();
-        Ok(Reference { sources, program, runs })
+        let mostly_faults = compare(&program, &program, 0, SERIES)? < SERIES as usize;
+        Ok(Reference { sources, program, series: if mostly_faults { MANY_SERIES } else { SERIES } })
     }
 
     /// Runs passes in turn. The inner error is a pass's own refusal, as the user would see it.
@@ -49,34 +37,17 @@ impl Reference {
             if let Err(error) = (pass.run)(&mut program, &mut context) {
                 return Ok(Err(self.sources.render(&error, false)));
             }
-            self.compare(&program)
+            self.check(&program)
                 .map_err(|why| format!("after `{}`: {why}\n{program}", pass.name))?;
-        }
-        if self.runs.is_empty() {
-            return Err("the source faults on every input that was tried".into());
         }
         Ok(Ok(program))
     }
 
-    fn compare(&self, program: &Program) -> Result<(), String> {
+    fn check(&self, program: &Program) -> Result<(), String> {
         verify(program).map_err(|malformed| malformed.to_string())?;
-        let options = Options { step_limit: 100 * STEP_LIMIT, ..Options::LENIENT };
-        for (series, expected) in &self.runs {
-            let found = execute(program, series, options);
-            let found = found.map_err(|fault| self.sources.render(&fault, false))?;
-            if found != *expected {
-                return Err(format!("given {series:?}\nexpected {expected:?}\nfound {found:?}"));
-            }
+        match compare(&self.program, program, 0, self.series)? {
+            0 => Err("the source faults on every input that was tried".into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
-}
-
-fn execute(
-    program: &Program,
-    series: &Series,
-    options: Options,
-) -> Result<Vec<Outputs>, Diagnostic> {
-    let mut instance = Instance::new(program, program.top.expect("there is a top"), options);
-    series.iter().map(|inputs| instance.call(inputs, &mut NoHost)).collect()
 }
