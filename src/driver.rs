@@ -148,10 +148,15 @@ impl Driver {
         program: Program,
         source_kernel: KernelId,
     ) -> Result<Hardware, Failure> {
+        let design = self.in_context(|context| kerf_passes::schedule(program, context))?;
         let Settings { module_name, reset_low, .. } = self.settings.clone();
+        let options = kerf_hdl::Options { module_name: module_name.clone(), reset_low };
+        let netlist = kerf_hdl::generate(&design, &self.sources, &options);
+
+        let top = design.program.top.expect("a design has a top");
         let options = interface::Options { module_name, reset_low, inner: false };
-        let _ = (program, source_kernel, options);
-        Err(Failure::input("generating hardware is not supported yet"))
+        let interface = Interface::of(&design.program, top, &options);
+        Ok(Hardware { source_kernel, design, interface, netlist })
     }
 
     /// A failure's messages, without colour.
