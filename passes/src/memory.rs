@@ -4,7 +4,12 @@ mod addresses;
 mod banks;
 mod dependences;
 mod plan;
+mod reuse;
+mod scalars;
+mod scan;
 
 pub use addresses::lower_addresses;
 pub use dependences::record_dependences;
 pub use plan::plan_memories;
+pub use reuse::reuse;
+pub use scalars::replace_scalars;

@@ -14,7 +14,7 @@ use crate::forward_memory::forward_memory;
 use crate::hoist::hoist;
 use crate::inline::inline;
 use crate::loops::transform_loops;
-use crate::memory::{lower_addresses, plan_memories, record_dependences};
+use crate::memory::{lower_addresses, plan_memories, record_dependences, replace_scalars, reuse};
 use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::promote_arrays::promote_arrays;
@@ -52,8 +52,16 @@ pub const PASSES: &[Pass] = &[
     },
     SIMPLIFY,
     // Keep in registers what need not be in memory.
+    Pass {
+        name: "reuse",
+        run: |program, context| {
+            program.kernels.values_mut().try_for_each(|kernel| reuse(kernel, context))
+        },
+    },
     Pass { name: "promote-arrays", run: |program, _| each_kernel(program, promote_arrays) },
-    Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) },
+    FORWARD_MEMORY,
+    Pass { name: "replace-scalars", run: |program, _| replace_scalars(program) },
+    FORWARD_MEMORY,
     SIMPLIFY,
     DEAD_CODE,
     Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
@@ -101,6 +109,9 @@ const SIMPLIFY: Pass = Pass {
     name: "simplify",
     run: |program, context| each_kernel(program, |kernel| simplify(kernel, context)),
 };
+
+const FORWARD_MEMORY: Pass =
+    Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) };
 
 const NARROW: Pass = Pass { name: "narrow", run: |program, _| each_kernel(program, narrow) };
 

@@ -172,6 +172,11 @@ impl<'a> Region<'a> {
 }
 
 impl Reference {
+    /// The same reference outside every loop and condition, for one whose indices never change.
+    pub fn unconditional(&self) -> Reference {
+        Reference { scope: 0, ..self.clone() }
+    }
+
     /// What two pairs of references have in common if they meet in the same cases.
     pub fn likeness(&self, other: &Reference) -> impl std::hash::Hash + Eq + use<> {
         let indices =

@@ -1,6 +1,6 @@
 //! Which banks an index can fall in, and which accesses can share a port of each.
 
-use kerf_ir::{Array, ExprId, Int, Interval, Kernel, Split};
+use kerf_ir::{Array, ArrayDirective, ExprId, Int, Interval, Kernel, Ports, Split};
 
 use crate::analysis::affine::{Affine, AffineForms, Congruence};
 
@@ -77,4 +77,14 @@ pub fn block_size(split: Split, max: u64) -> u64 {
 pub fn bank_number(array: &Array, coordinates: &[u32]) -> u32 {
     let coordinates = coordinates.iter().enumerate();
     coordinates.fold(0, |number, (dim, coordinate)| number * array.split(dim).banks() + coordinate)
+}
+
+/// The most loads that an array can serve in a cycle, as its directives have it.
+pub fn requested_bandwidth(array: &Array) -> u64 {
+    let factors = array.directives.iter().map(|directive| match directive.value {
+        ArrayDirective::Partition { split: Split::Cyclic(banks), .. } => banks,
+        ArrayDirective::Ports(Ports::Read(count) | Ports::ReadWrite(count)) => count,
+        _ => 1,
+    });
+    factors.fold(1, |product, factor| product.saturating_mul(factor.max(1).into()))
 }

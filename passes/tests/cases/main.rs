@@ -12,6 +12,8 @@
 //! then after each pass of the whole pipeline, the program must verify and compute what the source
 //! does on random inputs.
 
+mod enumerated;
+mod random_memories;
 mod random_nests;
 mod reference;
 
@@ -34,6 +36,10 @@ fn main() {
         })
         .collect();
     trials.push(Trial::test("random_nests", random_nests::check));
+    trials.push(Trial::test("random_accesses", random_memories::check_accesses));
+    trials.push(Trial::test("random_stencils", random_memories::check_stencils));
+    trials.push(Trial::test("enumerated_distances", enumerated::check_distances));
+    trials.push(Trial::test("enumerated_legality", enumerated::check_legality));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

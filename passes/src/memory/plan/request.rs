@@ -22,23 +22,20 @@ pub struct Request {
 impl Request {
     pub fn of(array: &Array) -> Result<Request, Diagnostic> {
         let mut request = Request::default();
-        for Spanned { value, span } in &array.directives {
+        for &Spanned { ref value, span } in &array.directives {
             match *value {
                 ArrayDirective::Partition { dim, split } => {
-                    check_split(array, dim, split, *span)?;
-                    let mut slot = request.splits.remove(&dim);
-                    set(array, &mut slot, normalise(array, dim, split), *span)?;
-                    request.splits.extend(slot.map(|split| (dim, split)));
+                    check_no_empty_bank(array, dim, split, span)?;
+                    let value = normalise(array, dim, split);
+                    request.splits.insert(dim, Spanned { value, span });
                 }
-                ArrayDirective::Ports(ports) => set(array, &mut request.ports, ports, *span)?,
-                ArrayDirective::Latency(cycles) => set(array, &mut request.latency, cycles, *span)?,
-                ArrayDirective::Storage(kind) => set(array, &mut request.storage, kind, *span)?,
-                ArrayDirective::Reset => check_reset(array, *span)?,
-                ArrayDirective::Reuse => {}
+                ArrayDirective::Ports(value) => request.ports = Some(Spanned { value, span }),
+                ArrayDirective::Latency(value) => request.latency = Some(Spanned { value, span }),
+                ArrayDirective::Storage(value) => request.storage = Some(Spanned { value, span }),
+                ArrayDirective::Reset | ArrayDirective::Reuse => {}
             }
         }
         request.check_bank_count(array)?;
-        request.check_latency(array)?;
         Ok(request)
     }
 
@@ -47,12 +44,9 @@ impl Request {
         if is_whole && self.splits.is_empty() {
             self.splits = callee.splits.clone();
         }
-        // Without latency there are no ports to hand to the callee, which then gets a copy.
-        if self.latency.as_ref().is_none_or(|cycles| cycles.value > 0) {
-            self.ports = self.ports.take().or(callee.ports.clone());
-            self.latency = self.latency.take().or(callee.latency.clone());
-            self.storage = self.storage.take().or(callee.storage.clone());
-        }
+        self.ports = self.ports.take().or(callee.ports.clone());
+        self.latency = self.latency.take().or(callee.latency.clone());
+        self.storage = self.storage.take().or(callee.storage.clone());
     }
 
     /// The default layout, with what is asked for in place of the defaults.
@@ -121,26 +115,6 @@ impl Request {
         }
         Ok(())
     }
-
-    fn check_latency(&self, array: &Array) -> Result<(), Diagnostic> {
-        let Some(Spanned { value: 0, span }) = self.latency else { return Ok(()) };
-        let error = Diagnostic::error(format!("`{}` cannot have a latency of 0", array.name))
-            .label(span, "this asks for data in the cycle of its address");
-
-        let error = match (&self.storage, &self.ports) {
-            _ if array.kind == ArrayKind::Param => {
-                error.note("a parameter's ports take at least a cycle")
-            }
-            (Some(Spanned { value: Storage::BlockRam | Storage::UltraRam, span }), _) => {
-                error.label(*span, "this kind of RAM takes at least a cycle")
-            }
-            (_, Some(ports)) => {
-                error.label(ports.span, "without latency, each load has a port of its own")
-            }
-            _ => return Ok(()),
-        };
-        Err(error.hint("use `latency(1)`, or leave the directive out"))
-    }
 }
 
 /// The one way to write a list of splits.
@@ -154,32 +128,14 @@ fn normalise(array: &Array, dim: usize, split: Split) -> Split {
     if is_cyclic { Split::Cyclic(split.banks()) } else { split }
 }
 
-fn set<T: PartialEq>(
+fn check_no_empty_bank(
     array: &Array,
-    slot: &mut Option<Spanned<T>>,
-    value: T,
+    dim: usize,
+    split: Split,
     span: Span,
 ) -> Result<(), Diagnostic> {
-    match slot.replace(Spanned { value, span }) {
-        Some(old) if slot.as_ref().is_some_and(|new| new.value != old.value) => {
-            Err(Diagnostic::error(format!("two directives on `{}` disagree", array.name))
-                .label(span, "this asks for one thing")
-                .label(old.span, "and this for another")
-                .hint("keep one of them"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn check_split(array: &Array, dim: usize, split: Split, span: Span) -> Result<(), Diagnostic> {
-    let (name, rank, banks) = (&array.name, array.dims.len(), u64::from(split.banks()));
-    let Some(&Dim { max, .. }) = array.dims.get(dim) else {
-        return Err(Diagnostic::error(format!("`{name}` has no dimension {dim}"))
-            .label(span, format!("it has {rank}, counted from 0")));
-    };
-
+    let (name, max, banks) = (&array.name, array.dims[dim].max, u64::from(split.banks()));
     let filled = match split {
-        _ if banks == 0 => 1,
         Split::Cyclic(_) => banks.min(max),
         Split::Block(_) => max.div_ceil(block_size(split, max)),
     };
@@ -187,15 +143,9 @@ fn check_split(array: &Array, dim: usize, split: Split, span: Span) -> Result<()
         return Ok(());
     }
     Err(Diagnostic::error(format!("`{name}` cannot be split into {banks} banks"))
-        .label(span, format!("dimension {dim} has {max} elements, which fill {filled} of them"))
+        .label(
+            span,
+            format!("dimension {dim} has {max} elements, which fill only {filled} of them"),
+        )
         .hint(format!("ask for {filled}")))
-}
-
-fn check_reset(array: &Array, span: Span) -> Result<(), Diagnostic> {
-    if matches!(array.kind, ArrayKind::Static(_)) {
-        return Ok(());
-    }
-    Err(Diagnostic::error(format!("`reset` does not apply to `{}`", array.name))
-        .label(span, "only a `static` array has contents for reset to restore")
-        .hint("remove the directive"))
 }

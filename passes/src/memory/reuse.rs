@@ -1,0 +1,87 @@
+//! Carries out `reuse`: line and window buffers, so that a stencil reads each element once.
+//!
+//! The nest is changed to scan the array, one element in each iteration. Its body runs whenever
+//! the scan reaches the far corner of a window, and takes the window's elements from the buffers.
+//!
+//! Needs: calls inlined, and loops unrolled as their directives ask.
+//! Promises: no `reuse` directive remains.
+
+mod buffers;
+mod geometry;
+mod nest;
+mod stencils;
+
+use kerf_ir::traverse::{Mutator, Output, edit_each_stmt};
+use kerf_ir::*;
+
+use crate::Context;
+use crate::analysis::affine::AffineForms;
+use crate::unroll::unroll;
+use geometry::Geometry;
+
+pub fn reuse(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnostic> {
+    if !kernel.arrays.values().any(|array| directive_span(array).is_some()) {
+        return Ok(());
+    }
+    unroll_windows(kernel, context)?;
+
+    let mut forms = AffineForms::new(kernel);
+    let mut plans: Vec<Geometry> = Vec::new();
+    for stencil in stencils::find(kernel, &mut forms) {
+        let Some(plan) = Geometry::of(kernel, &mut forms, &stencil)? else { continue };
+        if let Some(shared) = plans.iter().find_map(|other| other.shared_loop(&plan)) {
+            return Err(stencil
+                .cannot(kernel, shared, "this loop holds more than one stencil")
+                .hint("give each inner loop an outer loop of its own, or `fuse` them"));
+        }
+        plans.push(plan);
+    }
+
+    Rewriter { plans }.mutate_kernel(kernel);
+    for array in kernel.arrays.values_mut() {
+        array.directives.retain(|directive| directive.value != ArrayDirective::Reuse);
+    }
+    Ok(())
+}
+
+/// Where an array is marked `reuse`, if it is.
+fn directive_span(array: &Array) -> Option<Span> {
+    let mut directives = array.directives.iter();
+    directives.find(|directive| directive.value == ArrayDirective::Reuse).map(|it| it.span)
+}
+
+/// Unrolls the loops that go over a window, so that one iteration reads all of it.
+fn unroll_windows(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnostic> {
+    let mut labels = Vec::new();
+    for stencil in stencils::find(kernel, &mut AffineForms::new(kernel)) {
+        labels.extend(stencil.window_loops(kernel)?);
+    }
+    if labels.is_empty() {
+        return Ok(());
+    }
+
+    edit_each_stmt(&mut kernel.body, &mut |stmt| {
+        if let Some(info) = stmt.loop_info_mut().filter(|info| labels.contains(&info.label)) {
+            info.directives.push(Spanned { value: LoopDirective::Unroll(None), span: info.span });
+        }
+    });
+    unroll(kernel, context)
+}
+
+struct Rewriter {
+    plans: Vec<Geometry>,
+}
+
+impl Mutator for Rewriter {
+    fn mutate_for(&mut self, kernel: &mut Kernel, mut node: For, out: &mut Output) {
+        node.body = self.mutate_block(kernel, node.body);
+        match self.plans.iter().find(|plan| plan.axes[0].label == node.info.label) {
+            Some(plan) => nest::rewrite(kernel, plan, node, out),
+            None => out.push(node),
+        }
+    }
+
+    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
+        expr
+    }
+}

@@ -1,0 +1,163 @@
+//! Scalar replacement: keeps in registers the elements that a loop comes back to.
+//!
+//! That frees ports, and turns recurrences through memory into recurrences through a register.
+//!
+//! Needs: accesses by index, and loops unrolled.
+
+mod accumulators;
+mod chains;
+mod sliding;
+
+use kerf_ir::traverse::{Effects, Output, for_each_stmt};
+use kerf_ir::*;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::affine::{Affine, AffineForms};
+use crate::analysis::callees::Callees;
+use crate::analysis::dependence::{Reference, Region, Resource};
+
+/// An array is left alone if it would take more comparisons than this to tell its accesses apart.
+const MAX_COMPARISONS: usize = 1 << 17;
+
+/// Only loops with at most this many levels of loops inside them are looked at.
+const MAX_HEIGHT: usize = 8;
+
+pub fn replace_scalars(program: &mut Program) -> Result<(), Diagnostic> {
+    let callees = Callees::new(program);
+    for kernel in program.kernels.values_mut() {
+        let mut pass = ScalarReplacer { callees: &callees, forms: AffineForms::new(kernel) };
+        let body = std::mem::take(&mut kernel.body);
+        kernel.body = pass.block(kernel, body, false);
+    }
+    Ok(())
+}
+
+struct ScalarReplacer<'c> {
+    callees: &'c Callees,
+    forms: AffineForms,
+}
+
+impl ScalarReplacer<'_> {
+    /// Outer loops go first, so that an element stays in its register for as long as it can.
+    fn block(&mut self, kernel: &mut Kernel, block: Block, is_in_loop: bool) -> Block {
+        let mut out = Output::default();
+        for mut stmt in block {
+            (out.span, kernel.exprs.cursor) = (stmt.span, stmt.span);
+            let mut after = Output::at(stmt.span);
+            if stmt.is_loop() && height(stmt.blocks()[0]) <= MAX_HEIGHT {
+                self.promote_accumulators(kernel, &mut stmt, &mut out, &mut after);
+                self.slide_windows(kernel, &mut stmt, is_in_loop, &mut out);
+            }
+
+            let is_in_loop = is_in_loop || stmt.is_loop();
+            for inner in stmt.blocks_mut() {
+                *inner = self.block(kernel, std::mem::take(inner), is_in_loop);
+            }
+            out.block.push(stmt);
+            out.block.append(&mut after.block);
+        }
+        out.block
+    }
+
+    fn survey<'a>(&mut self, kernel: &Kernel, nest: &'a Stmt) -> Survey<'a> {
+        let region = Region::of_arrays(kernel, self.callees, &mut self.forms, &[nest]);
+        let effects = Effects::of(std::slice::from_ref(nest));
+        let mut stmts = Vec::new();
+        for_each_stmt(std::slice::from_ref(nest), |stmt| stmts.push(stmt));
+
+        let uses = region.references.iter().filter_map(|reference| {
+            let stmt = stmts[reference.position];
+            let (access, predicate) = match &stmt.kind {
+                StmtKind::Load(node) => (&node.access, node.predicate),
+                StmtKind::Store(node) => (&node.access, node.predicate),
+                _ => return None,
+            };
+            let is_plain = predicate.is_none() && !effects.allocated.contains(&access.array);
+            is_plain.then(|| Use {
+                stmt,
+                array: access.array,
+                element: self.forms.indices(kernel, access),
+                reference: reference.clone(),
+            })
+        });
+        let uses = uses.collect();
+        Survey { nest, region, effects, uses }
+    }
+}
+
+/// A loop, and its accesses to arrays that outlive it.
+struct Survey<'a> {
+    nest: &'a Stmt,
+    region: Region<'a>,
+    effects: Effects,
+    /// In program order.
+    uses: Vec<Use<'a>>,
+}
+
+/// A load or a store.
+struct Use<'a> {
+    stmt: &'a Stmt,
+    array: ArrayId,
+    element: Vec<Affine>,
+    reference: Reference,
+}
+
+impl Survey<'_> {
+    /// Every reference to an array, those of calls among them.
+    fn references_to(&self, array: ArrayId) -> Vec<&Reference> {
+        self.region.references.iter().filter(|it| it.resource == Resource::Array(array)).collect()
+    }
+}
+
+/// Whether a statement is in a loop's own body, and so under no further condition.
+fn is_directly_in(nest: &Stmt, stmt: &Stmt) -> bool {
+    nest.blocks()[0].as_ptr_range().contains(&std::ptr::from_ref(stmt))
+}
+
+/// What takes the place of some statements of a loop, by their positions in it.
+#[derive(Default)]
+struct Edits {
+    replacements: FxHashMap<usize, Block>,
+    position: usize,
+}
+
+impl Edits {
+    fn replace(&mut self, target: &Use, kinds: impl IntoIterator<Item = StmtKind>) {
+        let stmts = kinds.into_iter().map(|kind| Stmt::new(kind, target.stmt.span));
+        self.replacements.insert(target.reference.position, stmts.collect());
+    }
+
+    fn apply(&mut self, stmt: &mut Stmt) {
+        self.position += 1;
+        for block in stmt.blocks_mut() {
+            for mut inner in std::mem::take(block) {
+                let replacement = self.replacements.remove(&self.position);
+                self.apply(&mut inner);
+                block.extend(replacement.unwrap_or_else(|| vec![inner]));
+            }
+        }
+    }
+}
+
+/// Loads an element into a new variable, and reads that.
+fn fetch(kernel: &mut Kernel, array: ArrayId, element: &[Affine], out: &mut Output) -> ExprId {
+    let var = kernel.new_var("", kernel.arrays[array].element, VarKind::Immutable);
+    let access = super::scan::access_at(&mut kernel.exprs, array, element);
+    out.push(Load { var, access, predicate: None });
+    kernel.read(var)
+}
+
+/// A new variable that can hold an element of an array.
+fn register(kernel: &mut Kernel, array: ArrayId, suffix: &str) -> VarId {
+    let array = &kernel.arrays[array];
+    kernel.new_var(format!("{}_{suffix}", array.name), array.element, VarKind::Mutable)
+}
+
+/// How many levels of loops there are in a block.
+fn height(block: &[Stmt]) -> usize {
+    let of_stmt = |stmt: &Stmt| {
+        let inside = stmt.blocks().into_iter().map(|inner| height(inner)).max().unwrap_or(0);
+        inside + usize::from(stmt.is_loop())
+    };
+    block.iter().map(of_stmt).max().unwrap_or(0)
+}
