@@ -16,6 +16,7 @@ mod builtins;
 mod calls;
 mod casts;
 mod choices;
+mod connections;
 mod constants;
 mod dataflow;
 mod declarations;

@@ -7,11 +7,11 @@ use kerf_ir::{Access, Argument, DataType, Direction, ExprId, Op, Span};
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
+use super::connections::End;
 use super::errors::{Result, error};
 use super::overlap::Region;
 use super::places::{Base, Place};
 use super::signatures::Formal;
-use super::streams::End;
 use super::value::{Extent, Operand, Scalar, Ty, Value, View};
 
 /// An argument: a place for a parameter that is written, else a value.

@@ -61,8 +61,8 @@ impl Builder<'_, '_> {
 
     /// Applies any operator but `&&` and `||`.
     pub fn binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Scalar> {
-        let is_integer = |operand: &Operand| matches!(&operand.value, Value::Scalar(scalar) if scalar.is_integer());
-        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && !(is_integer(left) && is_integer(right)) {
+        let are_integers = left.value.is_integer() && right.value.is_integer();
+        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && !are_integers {
             let equal = self.equal(left, right)?;
             let expr = if op == BinaryOp::Eq { equal } else { self.kernel.exprs.not(equal) };
             let constant = left.value.is_constant() && right.value.is_constant();
@@ -119,7 +119,7 @@ impl Builder<'_, '_> {
             return Ok(Scalar { expr: left.expr, data: Some(BOOL), constant });
         }
 
-        let (mut then, right) = self.nested(|this| this.condition(right));
+        let (mut then, right) = self.conditional(|this| this.condition(right));
         let (left, right) = (left?, right?);
         let expr = if then.is_empty() || self.known(left.expr).is_some() {
             self.block.append(&mut then);

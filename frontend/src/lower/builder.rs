@@ -6,6 +6,7 @@ use kerf_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::connections::StreamUse;
 use super::dataflow::Flow;
 use super::errors::{Reported, Result};
 use super::instances::{Returns, Traits};
@@ -13,7 +14,6 @@ use super::limits::{Limit, OPERATIONS, STEPS};
 use super::loops::OpenLoop;
 use super::schedules::{Request, Target};
 use super::scope::{Local, Role, Scope};
-use super::streams::StreamUse;
 use super::value::{Scalar, Storage, Ty, Value};
 use super::world::World;
 use crate::syntax::Name;
@@ -35,6 +35,10 @@ pub struct Builder<'w, 'a> {
 
     /// Whether the code at hand can run. Code that cannot is checked, and then left out.
     pub reachable: bool,
+    /// Whether a condition at run time decides if the code at hand runs.
+    pub guarded: bool,
+    /// How many `break`, `continue` and `return` statements there have been.
+    pub jumps: usize,
     /// Whether this is inside a `const` or a type, where calls run at compile time.
     pub in_constant: bool,
     /// Names the compile-time arguments and the call that gave them, in every error.
@@ -63,6 +67,8 @@ impl<'w, 'a> Builder<'w, 'a> {
             loops: Vec::new(),
             flow: None,
             reachable: true,
+            guarded: false,
+            jumps: 0,
             in_constant: false,
             origin: None,
             writes: Vec::new(),
@@ -107,6 +113,9 @@ impl<'w, 'a> Builder<'w, 'a> {
     }
 
     pub fn spend_steps(&mut self, steps: u64) -> Result<()> {
+        if self.world.is_out_of_steps() {
+            return Err(Reported);
+        }
         self.world.steps = self.world.steps.saturating_add(steps);
         self.within(&STEPS, self.world.steps, self.here()).map(drop)
     }
@@ -145,6 +154,21 @@ impl<'w, 'a> Builder<'w, 'a> {
         let (_, result) = self.nested(work);
         self.reachable = outer;
         result
+    }
+
+    /// Gathers statements that run only under a condition. If they may jump away, then so does
+    /// whatever follows them.
+    pub fn conditional<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+        let (outer, jumps) = (std::mem::replace(&mut self.guarded, true), self.jumps);
+        let result = self.nested(work);
+        self.guarded = outer || self.jumps > jumps;
+        result
+    }
+
+    /// Notes that the statement at hand jumps away.
+    pub fn leave(&mut self) {
+        self.jumps += 1;
+        self.reachable = false;
     }
 
     pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {

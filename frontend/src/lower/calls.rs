@@ -53,7 +53,10 @@ impl Builder<'_, '_> {
         let Prepared { call, passing, result } = self.prepare(&callee, actuals, None)?;
         self.check_ends(uses)?;
         self.emit(call);
-        self.writes.extend(passing.written.iter().map(Place::storage));
+        // No earlier operand can refer to the place that takes the result.
+        let is_result = usize::from(matches!(callee.returns, Returns::Through(_)));
+        let written = &passing.written[..passing.written.len() - is_result];
+        self.writes.extend(written.iter().map(Place::storage));
         self.copy_back(&passing.copies)?;
         Ok(result)
     }

@@ -107,7 +107,7 @@ impl Builder<'_, '_> {
                 continue;
             }
 
-            let (mut statements, condition) = self.nested(|this| this.guard(guard));
+            let (mut statements, condition) = self.conditional(|this| this.guard(guard));
             prelude.append(&mut statements);
             constant &= condition.as_ref().is_ok_and(|condition| condition.constant);
             let known = condition.as_ref().ok().and_then(|condition| self.known(condition.expr));
@@ -117,7 +117,7 @@ impl Builder<'_, '_> {
             }
 
             decided = known.is_some();
-            let (body, outcome) = self.nested(|this| lower(this, body));
+            let (body, outcome) = self.conditional(|this| lower(this, body));
             ends |= std::mem::replace(&mut self.reachable, entered);
             let prelude = std::mem::take(&mut prelude);
             arms.push(condition.and_then(|condition| {

@@ -231,11 +231,17 @@ impl Builder<'_, '_> {
         if destination.is_some() && matches!(callee.returns, Returns::Nothing) {
             return self.mismatch("a value", &Value::Nothing.at(expr.span));
         }
+        let uses = self.stream_uses.len();
         let Prepared { call, passing, result } = self.prepare(&callee, actuals, destination)?;
+        let is_endless = !self.world.program.kernels[callee.id].has_control();
+        self.stream_uses[uses..].iter_mut().for_each(|used| used.is_endless = is_endless);
         if !self.reachable {
             return Ok(result);
         }
-        let is_loose = |argument: &Argument| matches!(argument, Argument::Stream(lane) if self.known(lane.index).is_none());
+        let is_loose = |argument: &Argument| match argument {
+            Argument::Stream(lane) => self.known(lane.index).is_none(),
+            _ => false,
+        };
         if call.arguments.iter().any(is_loose) {
             return self.not_constant(expr.span, "the index of a stream in a `dataflow` block");
         }

@@ -27,6 +27,11 @@ impl Diagnostics {
         Reported
     }
 
+    /// Whether there are so many that a search of all names for each would take too long.
+    pub fn is_flooded(&self) -> bool {
+        self.list.len() > 100
+    }
+
     pub fn has_errors(&self) -> bool {
         self.list.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }

@@ -14,7 +14,7 @@ use super::value::{Scalar, Ty, Value, capacity};
 
 impl Builder<'_, '_> {
     pub fn evaluate_call(&mut self, callee: &Instance, actuals: &[Actual]) -> Result<Value> {
-        if callee.traits.is_broken || !self.reachable {
+        if callee.traits.is_broken || !self.reachable || self.world.is_out_of_steps() {
             return Err(Reported);
         }
         let (mut inputs, mut sizes) = (Vec::new(), Sizes::default());
@@ -28,7 +28,14 @@ impl Builder<'_, '_> {
 
         let step_limit = STEPS.most.saturating_sub(self.world.steps);
         let options = interpret::Options { step_limit, ..interpret::Options::STRICT };
-        let outcome = interpret::run(&self.world.program, callee.id, &inputs, options);
+        let mut machine = interpret::Instance::new(&self.world.program, callee.id, options);
+        let outcome = machine.call(&inputs, &mut interpret::NoHost);
+        self.world.steps += machine.steps();
+        drop(machine);
+        if outcome.is_err() && self.world.steps >= STEPS.most {
+            let endless = STEPS.exceeded(self.here(), "this call had not ended by then");
+            return self.fail(endless.hint("look for a loop that never ends"));
+        }
         let mut outputs = outcome.map_err(|fault| {
             self.report(fault.label(self.here(), "while this call ran at compile time"))
         })?;

@@ -74,6 +74,8 @@ impl Builder<'_, '_> {
             unknown.hint(format!("`{name}` is a function: call it, as in `{name}(…)`"))
         } else if self.world.type_items.contains_key(name) {
             unknown.note(format!("`{name}` is a type, not a value"))
+        } else if self.world.diagnostics.is_flooded() {
+            unknown
         } else {
             let constants = self.world.constant_items.keys().copied();
             suggest(unknown, name, self.scope.names().chain(constants))

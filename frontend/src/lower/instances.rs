@@ -9,6 +9,7 @@ use super::builder::Builder;
 use super::directives::Subject;
 use super::errors::{Reported, Result, error};
 use super::generics::GenericValue;
+use super::limits::INSTANCES;
 use super::places::Place;
 use super::signatures::Formal;
 use super::value::Ty;
@@ -74,6 +75,7 @@ impl<'a> World<'a> {
         let work = |world: &mut Self| {
             let mut builder = Builder::for_function(world, function, form);
             if !arguments.is_empty() {
+                builder.within(&INSTANCES, builder.world.instances.len(), used_at)?;
                 let pairs = function.generics.iter().zip(&arguments);
                 let mut pairs =
                     pairs.map(|(generic, value)| format!("{} = {value}", generic.name.value));

@@ -13,7 +13,7 @@ pub struct Limit {
 pub const DECLARED_WIDTH: Limit = Limit { most: 4096, what: "bits in a declared type" };
 pub const EXACT_WIDTH: Limit = Limit { most: 65_536, what: "bits in an exact intermediate" };
 pub const CALL_DEPTH: Limit = Limit { most: 256, what: "levels of calls" };
-pub const NESTING: Limit = Limit { most: 256, what: "levels of nesting" };
+pub const DEFINITIONS: Limit = Limit { most: 4096, what: "items that each need a later one" };
 pub const FILE_SIZE: Limit = Limit { most: 64 << 20, what: "bytes (64 MiB) in a source file" };
 pub const INSTANCES: Limit = Limit { most: 65_536, what: "instances" };
 pub const BANKS: Limit = Limit { most: 65_536, what: "banks" };

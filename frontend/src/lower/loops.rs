@@ -81,7 +81,7 @@ impl Builder<'_, '_> {
         } else {
             self.emit(Continue { label });
         }
-        self.reachable = false;
+        self.leave();
         Ok(())
     }
 
@@ -207,7 +207,7 @@ impl Builder<'_, '_> {
         let name = node.label.as_ref().map(|name| name.value.clone());
         self.loops.push(OpenLoop { name, label, is_left: false });
         let entered = self.reachable;
-        let (body, ()) = self.nested(|this| this.statements(&node.body));
+        let (body, ()) = self.conditional(|this| this.statements(&node.body));
         self.reachable = entered;
         (body, self.loops.pop().is_some_and(|open| open.is_left))
     }

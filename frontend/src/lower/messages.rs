@@ -15,7 +15,8 @@ impl Builder<'_, '_> {
         self.require_or_reject(condition, false, text, values)
     }
 
-    /// The same, but with `reject` a condition that is known not to hold is an error.
+    /// The same. A condition that is known not to hold is an error if the check is sure to run,
+    /// or with `reject`; else it is a warning.
     pub fn require_or_reject(
         &mut self,
         condition: ExprId,
@@ -29,7 +30,7 @@ impl Builder<'_, '_> {
                     |&value: &ExprId| self.known(value).map_or("…".into(), |v| v.to_string());
                 let text = text.split("{}").map(str::to_owned).interleave(values.iter().map(shown));
                 let text: String = text.collect();
-                if reject || self.in_constant {
+                if reject || self.in_constant || !self.guarded {
                     return self.fail_if_reachable(error(self.here(), text, ""));
                 }
                 if self.reachable {

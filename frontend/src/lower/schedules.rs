@@ -239,10 +239,16 @@ impl Builder<'_, '_> {
         };
         let loops = self.targets.iter().filter(|target| target.subject.kind() == Some(Kind::Loop));
         let loops = loops.map(|target| target.name.value.as_str()).collect_vec();
+        // Splitting `i` makes `i_outer`, and a `fn` may bring loops of its own.
+        let may_exist = |name: &str| {
+            self.traits.depth > 0
+                || loops.contains(&name)
+                || loops.contains(&name.trim_end_matches("_outer"))
+        };
 
         let problem = if let Some(name) = names.iter().duplicates().next() {
             error(directive.span, format!("the loop `{name}` is named twice"), "")
-        } else if let Some(name) = names.iter().find(|name| !loops.contains(&name.as_str())) {
+        } else if let Some(name) = names.iter().find(|name| !may_exist(name)) {
             suggest(error(directive.span, format!("there is no loop `{name}`"), ""), name, loops)
         } else {
             return;

@@ -54,7 +54,7 @@ impl Builder<'_, '_> {
             StmtKind::Continue(label) => self.jump(label.as_ref(), false),
             StmtKind::Return(value) => {
                 let result = self.return_statement(value.as_ref());
-                self.reachable = false;
+                self.leave();
                 result
             }
             StmtKind::Assert { condition, message } => self.assertion(condition, message.as_ref()),

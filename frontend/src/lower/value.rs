@@ -100,6 +100,10 @@ impl Value {
         }
     }
 
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Value::Scalar(scalar) if scalar.is_integer())
+    }
+
     pub fn is_array(&self) -> bool {
         matches!(
             self,

@@ -12,7 +12,7 @@ use super::constants::Constant;
 use super::errors::{Diagnostics, Result, defined_twice, error, quoted, suggest};
 use super::files::Files;
 use super::instances::{Form, Instance, InstanceKey};
-use super::limits::{CALL_DEPTH, NESTING};
+use super::limits::{CALL_DEPTH, DEFINITIONS, STEPS};
 use super::types::is_built_in_type;
 use super::value::Ty;
 use super::{Lowered, Options};
@@ -129,6 +129,11 @@ impl<'a> World<'a> {
         Ok(Lowered { program: self.program, tests, warnings: self.diagnostics.into_sorted() })
     }
 
+    /// Whether compile-time work has been stopped at its limit, which has been reported.
+    pub fn is_out_of_steps(&self) -> bool {
+        self.steps >= STEPS.most && self.diagnostics.has_errors()
+    }
+
     /// Works something out about an item once, unless that would need the item itself.
     pub fn once<K: Hash + Eq, T: Clone>(
         &mut self,
@@ -146,7 +151,7 @@ impl<'a> World<'a> {
         }
         let is_function = |item: &Item| matches!(item.kind, ItemKind::Function(_));
         let alike = self.active.iter().filter(|active| is_function(active) == is_function(item));
-        let limit = if is_function(item) { CALL_DEPTH } else { NESTING };
+        let limit = if is_function(item) { CALL_DEPTH } else { DEFINITIONS };
         if alike.count() as u64 > limit.most {
             return Err(self.diagnostics.report(limit.exceeded(used_at, "one level too many")));
         }
@@ -185,8 +190,9 @@ impl<'a> World<'a> {
     }
 
     fn kernels(&self) -> impl DoubleEndedIterator<Item = &'a Item> + use<'a> {
-        self.files.items.iter().filter(|item| {
-            matches!(&item.kind, ItemKind::Function(function) if function.kind == FunctionKind::Kernel)
+        self.files.items.iter().filter(|item| match &item.kind {
+            ItemKind::Function(function) => function.kind == FunctionKind::Kernel,
+            _ => false,
         })
     }
 

@@ -24,8 +24,8 @@ fn calls_go_256_deep_in_either_order() {
 
 #[test]
 fn a_long_chain_of_constants_is_not_nesting() {
-    let links = (0..5000).map(|n| format!("const C{n} = C{} + 1;", n + 1)).join("\n");
-    Case::of(&format!(r#"{links} const C5000 = 0; test "" {{ assert C0 == 5000; }}"#)).passes();
+    let links = (0..1000).map(|n| format!("const C{n} = C{} + 1;", n + 1)).join("\n");
+    Case::of(&format!(r#"{links} const C1000 = 0; test "" {{ assert C0 == 1000; }}"#)).passes();
 }
 
 #[test]
@@ -55,6 +55,7 @@ fn a_long_sum_is_not_nesting() {
 
 #[test]
 fn instances_are_limited() {
-    let text = "kernel cell() {} kernel k() { dataflow { for i in 0..300 { for j in 0..300 { cell(); } } } }";
+    let text = "kernel cell() {}
+        kernel k() { dataflow { for i in 0..300 { for j in 0..300 { cell(); } } } }";
     Case::of(text).fails_with("limit of 65536 instances");
 }

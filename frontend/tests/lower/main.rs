@@ -72,7 +72,8 @@ impl Case {
         let entries = fs::read_dir(Path::new("tests/lower").join(folder)).unwrap();
         let paths = entries.map(|entry| entry.unwrap().path()).sorted();
         let paths = paths.filter(|path| path.extension().is_some_and(|ending| ending == "kerf"));
-        let load = |path| Case::new(&path, &fs::read_to_string(&path).unwrap(), &Options::default());
+        let load =
+            |path| Case::new(&path, &fs::read_to_string(&path).unwrap(), &Options::default());
         paths.map(load).collect()
     }
 

@@ -18,7 +18,8 @@ fn defining(name: &str, value: &str) -> Options {
 #[test]
 fn the_top_is_the_last_kernel_unless_one_is_named() {
     let text = "kernel first() {} kernel second() { first(); } fn helper() {}";
-    let named = |name: &str| Case::with(text, &Options { top: Some(name.into()), ..Options::default() });
+    let named =
+        |name: &str| Case::with(text, &Options { top: Some(name.into()), ..Options::default() });
     assert_eq!(top(&Case::of(text)).name, "second");
     assert_eq!(top(&named("first")).name, "first");
     named("frist").fails_with("did you mean `first`?");
@@ -66,6 +67,14 @@ fn the_chosen_schedule_wins_over_inline_directives() {
 }
 
 #[test]
+fn reorder_can_name_the_outer_half_of_a_split_loop() {
+    let text = "kernel k() {
+        #[split(2)] #[reorder(j, i_outer)] for i in 0..4 { for j in 0..4 {} }
+    }";
+    assert_eq!(top(&Case::of(text)).body[0].loop_info().unwrap().directives.len(), 2);
+}
+
+#[test]
 fn an_extern_records_its_verilog() {
     let case = Case::of(
         r#"#[verilog("tests/lower/support/twice.v", latency = 1)]
@@ -80,6 +89,8 @@ fn an_extern_records_its_verilog() {
 
 #[test]
 fn each_set_of_compile_time_arguments_is_lowered_once() {
-    let case = Case::of("kernel cell<N>() {} kernel k() { dataflow { for i in 0..9 { cell::<(i % 2)>(); } } }");
+    let case = Case::of(
+        "kernel cell<N>() {} kernel k() { dataflow { for i in 0..9 { cell::<(i % 2)>(); } } }",
+    );
     assert_eq!(case.lowered().program.kernels.len(), 3);
 }
