@@ -1,0 +1,173 @@
+//! Writes random Kerf programs that are well typed, free of faults, and sure to end.
+//!
+//! Each construct is written by a function that gives `None`, having written nothing, if what it
+//! needs is not in scope. Tables of weights choose among them.
+
+mod arrays;
+mod calls;
+mod conditions;
+mod directives;
+mod expressions;
+mod kernels;
+mod loops;
+mod networks;
+mod records;
+mod scope;
+mod statements;
+
+use clap::ValueEnum;
+use kerf_ir::Type;
+
+use crate::dice::Dice;
+use crate::{Feature, Features};
+
+use calls::Callee;
+use records::{Enum, Struct};
+use scope::{Body, Variable};
+
+/// The name of the schedule, in a program that has one.
+pub const SCHEDULE: &str = "random";
+
+/// The entries that each input stream is given in each call.
+pub const STREAM_LENGTH: u32 = 40;
+
+/// The source of one program. Its top is its last kernel.
+pub fn generate(seed: u64, mut features: Features) -> String {
+    let mut dice = Dice::new(seed);
+
+    // Leaving out some features in each program makes the others meet more often.
+    for &feature in Feature::value_variants() {
+        let chance = match feature {
+            Feature::Directives => 30,
+            Feature::Dataflow => 75,
+            Feature::Arrays | Feature::Loops => 10,
+            Feature::Wide | Feature::Kernels | Feature::Sizes => 60,
+            _ => 40,
+        };
+        if dice.percent(chance) && !features.always_has(feature) {
+            features = features.without(feature);
+        }
+    }
+
+    let mut generator = Generator::new(dice, features);
+    generator.program();
+    generator.items.join("\n")
+}
+
+struct Generator {
+    dice: Dice,
+    features: Features,
+    /// How many names have been given out. No two things share one.
+    names: u32,
+    /// The text of each finished item.
+    items: Vec<String>,
+    /// A few types that come up again and again, so that things fit together.
+    palette: Vec<Type>,
+    structs: Vec<Struct>,
+    enums: Vec<Enum>,
+    tables: Vec<Variable>,
+    callees: Vec<Callee>,
+    /// The entries of the top kernel's schedule.
+    schedule: Vec<String>,
+    body: Body,
+}
+
+/// A weight, the feature that it needs, and a way to write something.
+type Choice<T> = (usize, Feature, fn(&mut Generator) -> Option<T>);
+
+/// Adds a line to the body. The arguments may themselves use the generator.
+macro_rules! emit {
+    ($generator:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $generator.body.add_line(&line);
+    }};
+}
+use emit;
+
+impl Generator {
+    fn new(dice: Dice, features: Features) -> Generator {
+        Generator {
+            dice,
+            features,
+            names: 0,
+            items: Vec::new(),
+            palette: Vec::new(),
+            structs: Vec::new(),
+            enums: Vec::new(),
+            tables: Vec::new(),
+            callees: Vec::new(),
+            schedule: Vec::new(),
+            body: Body::default(),
+        }
+    }
+
+    fn program(&mut self) {
+        self.palette = (0..3).map(|_| self.fresh_type()).collect();
+        if self.has(Feature::Records) {
+            self.declare_struct();
+            self.declare_enum();
+        }
+        if self.sometimes(Feature::Arrays, 30) {
+            self.declare_table();
+        }
+        for _ in 0..2 {
+            self.declare_callee();
+        }
+
+        if self.has(Feature::Dataflow) {
+            self.network();
+        } else if self.sometimes(Feature::Streams, 30) {
+            self.endless_top();
+        } else {
+            self.finite_top();
+        }
+
+        if !self.schedule.is_empty() {
+            let entries: String =
+                self.schedule.iter().map(|entry| format!("    {entry}\n")).collect();
+            self.items.push(format!("schedule {SCHEDULE} for top {{\n{entries}}}\n"));
+        }
+    }
+
+    fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    fn sometimes(&mut self, feature: Feature, chance: u64) -> bool {
+        self.has(feature) && self.dice.percent(chance)
+    }
+
+    /// Tries choices until one applies, so the table must hold one that always does.
+    fn choose<T>(&mut self, choices: &[Choice<T>]) -> T {
+        let features = self.features;
+        let allowed = || choices.iter().filter(|(_, feature, _)| features.has(*feature));
+        let total = allowed().map(|(weight, ..)| weight).sum();
+        loop {
+            let mut tickets = allowed().flat_map(|(weight, _, write)| vec![write; *weight]);
+            let write = tickets.nth(self.dice.below(total)).expect("the ticket is below the total");
+            if let Some(written) = write(self) {
+                return written;
+            }
+        }
+    }
+
+    fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn ty(&mut self) -> Type {
+        if self.dice.percent(60) { self.dice.pick(&self.palette) } else { self.fresh_type() }
+    }
+
+    fn fresh_type(&mut self) -> Type {
+        let width = match self.dice.below(10) {
+            0 | 1 if self.has(Feature::Wide) => self.dice.pick(&[65, 67, 96, 127, 128, 129, 150]),
+            0..=4 => self.dice.number(1..=12),
+            5 | 6 => self.dice.pick(&[8, 16, 32]),
+            7 | 8 => self.dice.number(13..=40),
+            _ => self.dice.pick(&[31, 33, 48, 63, 64]),
+        };
+        Type { width: width as u32, signed: self.dice.percent(50) }
+    }
+}

@@ -1,0 +1,130 @@
+//! Functions, kernels below the top, and calls to them.
+
+use itertools::Itertools;
+use kerf_ir::{Direction, Type};
+
+use super::Generator;
+use super::expressions::Term;
+use super::kernels::Param;
+use super::scope::{Port, Variable};
+use crate::Feature::*;
+
+/// How many statements the calls at one place may run.
+const MAX_WORK: u32 = 400;
+
+/// How many entries a function may read from a stream in one call.
+const CALLEE_READS: u32 = 4;
+
+#[derive(Clone)]
+pub struct Callee {
+    name: String,
+    params: Vec<Param>,
+    result: Type,
+    work: u32,
+}
+
+impl Callee {
+    fn takes_only_scalars(&self) -> bool {
+        let is_scalar_input = |param: &Param| match param {
+            Param::Variable(variable, Direction::In) => variable.dims.is_empty(),
+            _ => false,
+        };
+        self.params.iter().all(is_scalar_input)
+    }
+}
+
+impl Generator {
+    pub(super) fn declare_callee(&mut self) {
+        let (word, name) = if self.sometimes(Kernels, 60) {
+            ("kernel", self.name("k"))
+        } else if self.sometimes(Functions, 75) {
+            ("fn", self.name("g"))
+        } else {
+            return;
+        };
+
+        let mut params = self.variable_params(false);
+        if word == "fn" && self.sometimes(Streams, 25) {
+            let (ty, is_input) = (self.palette[0], self.dice.percent(50));
+            params.push(Param::Stream(Port {
+                name: self.name("s"),
+                ty,
+                is_input,
+                budget: CALLEE_READS,
+            }));
+        }
+
+        let result = self.ty();
+        let body = self.definition(&format!("{word} {name}"), &params, Some(result), |generator| {
+            generator.body.may_return = true;
+            generator.prelude(4);
+            generator.statements(2);
+        });
+        self.callees.push(Callee { name, params, result, work: body.work });
+    }
+
+    fn callee(&mut self, suits: impl Fn(&Callee) -> bool) -> Option<Callee> {
+        let repeats = self.body.repeats;
+        let is_cheap = |callee: &Callee| callee.work * repeats <= MAX_WORK;
+        let callee = self.dice.recent(self.callees.iter().filter(|c| is_cheap(c) && suits(c)))?;
+        self.body.work += callee.work * repeats;
+        Some(callee)
+    }
+
+    pub(super) fn call_for_value(&mut self) -> Option<Term> {
+        let callee = self.callee(Callee::takes_only_scalars)?;
+        Some(Term::sized(self.call_text(&callee)?, callee.result))
+    }
+
+    pub(super) fn call(&mut self) -> Option<()> {
+        let callee = self.callee(|_| true)?;
+        let call = self.call_text(&callee)?;
+        self.bind(callee.result, &call);
+        Some(())
+    }
+
+    /// May declare variables to pass, unless the callee takes only scalar inputs.
+    fn call_text(&mut self, callee: &Callee) -> Option<String> {
+        // A stream stands last. It is found first, because nothing may be written if there is none.
+        let stream = match callee.params.last()? {
+            Param::Stream(wanted) => Some(self.stream_argument(wanted)?),
+            Param::Variable(..) => None,
+        };
+
+        let mut args: Vec<String> = Vec::new();
+        for param in &callee.params {
+            if let Param::Variable(wanted, direction) = param {
+                let arg = self.argument(wanted, *direction, &args);
+                args.push(arg);
+            }
+        }
+        Some(format!("{}({})", callee.name, args.into_iter().chain(stream).join(", ")))
+    }
+
+    fn stream_argument(&mut self, wanted: &Port) -> Option<String> {
+        let entries = wanted.budget * self.body.repeats;
+        let suits = |port: &&Port| {
+            port.ty == wanted.ty && port.is_input == wanted.is_input && port.budget >= entries
+        };
+        let port = self.dice.recent(self.body.streams.iter().filter(suits))?;
+        self.spend(&port.name, entries);
+        Some(port.name)
+    }
+
+    fn argument(&mut self, wanted: &Variable, direction: Direction, earlier: &[String]) -> String {
+        if direction == Direction::In && wanted.dims.is_empty() {
+            return self.deeper(|generator| generator.element_value(wanted.element));
+        }
+
+        let suits = |v: &Variable| {
+            let has_access = v.readable && (v.writable || direction == Direction::In);
+            has_access && v.is_like(wanted) && !earlier.contains(&v.name)
+        };
+        if let Some(variable) = self.variable(suits) {
+            return variable.name;
+        }
+        let name = self.name("arg");
+        self.declare(Variable::new(name.clone(), wanted.element, wanted.dims.clone()));
+        name
+    }
+}
