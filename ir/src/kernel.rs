@@ -233,6 +233,12 @@ impl Kernel {
         limits.min()
     }
 
+    /// The first output parameter that is a scalar or an array.
+    pub fn output_in_place(&self) -> Option<&Param> {
+        let mut outputs = self.params.iter().filter(|param| param.direction != Direction::In);
+        outputs.find(|param| !matches!(param.kind, ParamKind::Stream(_)))
+    }
+
     /// Whether it has `start`, `busy` and `done`.
     pub fn has_control(&self) -> bool {
         let mut directives = self.directives.iter();

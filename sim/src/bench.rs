@@ -18,7 +18,7 @@ mod tests;
 use kerf_hdl::netlist::Netlist;
 use kerf_ir::interface::{Interface, ParamPorts};
 use kerf_ir::interpret::{Answers, Ending, Outputs, Value};
-use kerf_ir::{Diagnostic, Direction, Kernel, KernelId, Param, ParamKind, Program};
+use kerf_ir::{Diagnostic, Direction, Kernel, KernelId, ParamKind, Program};
 
 pub use compare::compare;
 pub use observed::{Observed, Seen, Stop, Timed};
@@ -327,15 +327,10 @@ impl Bench {
 
     /// Whether the call may end without `done`.
     fn may_starve(&self, due: Option<&Outputs>) -> bool {
-        let is_output_in_place = |param: &Param| {
-            param.direction != Direction::In && !matches!(param.kind, ParamKind::Stream(_))
-        };
         match due {
             _ if !self.control.exists() => true,
             Some(due) => due.ending == Ending::Starved,
-            None => {
-                self.kernel.result.is_none() && !self.kernel.params.iter().any(is_output_in_place)
-            }
+            None => self.kernel.result.is_none() && self.kernel.output_in_place().is_none(),
         }
     }
 

@@ -3,4 +3,3 @@
 pub mod bench;
 pub mod data;
 pub mod device;
-pub mod random;

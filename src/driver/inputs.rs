@@ -7,7 +7,7 @@ use kerf_sim::data::{Inventor, Series, Style, read_inputs};
 /// From the most searching to the most harmless.
 const MOST_BITS: [Option<u32>; 6] = [None, Some(12), Some(8), Some(4), Some(2), Some(1)];
 
-const STREAM_LENGTHS: [usize; 3] = [256, 1 << 13, 1 << 20];
+const STREAM_LENGTHS: [u64; 3] = [256, 1 << 13, 1 << 20];
 
 /// Random data that keeps a kernel busy for more steps than this is passed over for smaller data.
 const TRIAL_STEPS: u64 = 3_000_000;

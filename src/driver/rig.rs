@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use kerf_ir::Program;
 use kerf_ir::interpret::{self, Answers, Ending, Host, Instance, NoHost, Outputs, Value};
+use kerf_ir::{Diagnostic, Kernel, Program};
 use kerf_sim::bench::{self, Bench, Profile, Stop, Subject};
 use kerf_sim::device::{self, Simulator};
 
@@ -56,6 +56,7 @@ impl<'p> Rig<'p> {
     ) -> Result<Rig<'p>, Failure> {
         let SimOptions { simulator, stall, seed, wave, limit, profile } = options.clone();
         let Hardware { source_kernel, design, interface, netlist } = hardware;
+        check_observable(&program.kernels[*source_kernel])?;
         let externs = Externs::of(&design.program);
         let device = device::open(netlist, &device::Options { simulator, seed, wave })
             .map_err(|error| externs.explain_refusal(error))?;
@@ -143,6 +144,18 @@ impl<'p> Rig<'p> {
             }
             due = Some(outputs);
         }
+    }
+}
+
+/// Refuses a top whose outputs no port ever says are complete.
+fn check_observable(top: &Kernel) -> Result<(), Diagnostic> {
+    match top.output_in_place() {
+        Some(param) if !top.has_control() => {
+            Err(Diagnostic::error(format!("`{}` cannot be checked in simulation", param.name))
+                .label(param.span, "without `done`, nothing tells when this is complete")
+                .hint("make it a stream, or take `control(none)` off the top"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use kerf_ir::interpret::{self, Answers, Host, Instance, ModuleCall, NoHost, Outputs};
+use kerf_ir::interpret::{self, Answers, Host, Instance, ModuleCall, NoHost, Outputs, Random};
 use kerf_ir::{Diagnostic, Int, KernelId, Program, Span, Topic, Type};
-use kerf_sim::random::Random;
 
 use super::{Agreed, Driver, Externs, Failure, Hardware, Rig, SimOptions};
 

@@ -23,6 +23,23 @@ impl Random {
         self.word() % bound
     }
 
+    pub fn chance(&mut self, probability: f64) -> bool {
+        probability > 0.0 && (self.word() as f64) < probability * (u64::MAX as f64)
+    }
+
+    /// An unsigned number of `width` bits.
+    pub fn bits(&mut self, width: u32) -> Int {
+        if width <= 64 {
+            return Int::from(self.word().unbounded_shr(64 - width));
+        }
+        let words: Vec<u64> = (0..width.div_ceil(64)).map(|_| self.word()).collect();
+        Int::from_words(&words).low_bits(width)
+    }
+
+    pub fn value(&mut self, ty: Type) -> Int {
+        ty.wrap(&self.bits(ty.width))
+    }
+
     /// Any value in a range, all about as likely.
     pub fn within(&mut self, range: &Interval) -> Int {
         let count = &range.hi - &range.lo + 1;

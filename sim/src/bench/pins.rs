@@ -1,12 +1,12 @@
 //! A device, seen through the ports of a kernel's interface.
 
 use kerf_ir::interface::{Interface, PortId};
+use kerf_ir::interpret::Random;
 use kerf_ir::{Diagnostic, Int, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::Error;
 use crate::device::{Device, Role, Signal};
-use crate::random::Random;
 
 pub(super) struct Pins {
     pub device: Box<dyn Device>,

@@ -30,7 +30,7 @@ pub fn read_inputs(
             }
             (_, Some(entry), _) => read_value(kernel, param, &entry.json, &inputs)
                 .map_err(|flaw| entry.error(&param.name, param.span, flaw))?,
-            (_, None, Some(inventor)) => inventor.value(kernel, param, &inputs),
+            (_, None, Some(inventor)) => inventor.value(kernel, param, &inputs)?,
             (_, None, None) => return Err(missing(param)),
         };
         inputs.push(value);

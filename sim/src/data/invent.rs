@@ -1,10 +1,12 @@
 //! Random values for the inputs that were not given.
 
-use kerf_ir::interpret::Value;
-use kerf_ir::{DataType, Int, Kernel, Param, ParamKind, Type};
+use kerf_ir::interpret::{Random, Value};
+use kerf_ir::{DataType, Diagnostic, Int, Kernel, Param, ParamKind, Type};
 
 use super::array_shape;
-use crate::random::Random;
+
+/// The most values that are invented for one parameter.
+const MOST_ELEMENTS: u64 = 1 << 26;
 
 /// What random data looks like. Smaller numbers are more often valid as indices and counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct Style {
     /// With a limit, no integer is negative or has more bits than this.
     pub most_bits: Option<u32>,
     /// The entries of each input stream.
-    pub stream_length: usize,
+    pub stream_length: u64,
 }
 
 impl Default for Style {
@@ -38,20 +40,27 @@ impl Inventor {
     }
 
     /// A value for a parameter. `inputs` has at least the parameters before it.
-    pub(super) fn value(&mut self, kernel: &Kernel, param: &Param, inputs: &[Value]) -> Value {
+    pub(super) fn value(
+        &mut self,
+        kernel: &Kernel,
+        param: &Param,
+        inputs: &[Value],
+    ) -> Result<Value, Diagnostic> {
         let data = &param.data;
-        match param.kind {
+        Ok(match param.kind {
             ParamKind::Scalar(_) | ParamKind::Size(_) => Value::Scalar(self.element(data)),
             ParamKind::Array(array) => {
                 let count = array_shape(kernel, &kernel.arrays[array], inputs).iter().product();
-                Value::array((0..count).map(|_: u64| self.element(data)))
+                check_count(param, count)?;
+                Value::array((0..count).map(|_| self.element(data)))
             }
             ParamKind::Stream(stream) => {
-                let length = self.style.stream_length;
+                let lanes = u64::from(kernel.streams[stream].count());
+                let length = self.style.stream_length.min(MOST_ELEMENTS / lanes.max(1));
                 let lane = |_| (0..length).map(|_| self.element(data)).collect();
-                Value::Streams((0..kernel.streams[stream].count()).map(lane).collect())
+                Value::Streams((0..lanes).map(lane).collect())
             }
-        }
+        })
     }
 
     fn element(&mut self, data: &DataType) -> Int {
@@ -78,4 +87,13 @@ impl Inventor {
             None => self.random.value(ty),
         }
     }
+}
+
+fn check_count(param: &Param, count: u64) -> Result<(), Diagnostic> {
+    if count <= MOST_ELEMENTS {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!("`{}` is too large to fill at random", param.name))
+        .label(param.span, format!("it has {count} elements, and the limit is {MOST_ELEMENTS}"))
+        .hint("try a smaller size, for example with `-D`"))
 }

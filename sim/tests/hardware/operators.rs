@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use kerf_hdl::netlist::Builder;
 use kerf_hdl::operators::{self, Value};
+use kerf_ir::interpret::Random;
 use kerf_ir::{Int, Op, Type};
 use kerf_sim::device::Simulator;
-use kerf_sim::random::Random;
 
 use crate::support::{Running, cleaned, netlist, pick, telling_bits};
 

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use itertools::{Itertools, iproduct};
 use kerf_hdl::netlist::{Builder, Netlist};
 use kerf_hdl::parts::{Fifo, Ram, RamSpec};
+use kerf_ir::interpret::Random;
 use kerf_ir::{Int, Span, Storage};
 use kerf_sim::device::Simulator;
-use kerf_sim::random::Random;
 
 use crate::support::{Running, cleaned, netlist};
 

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use kerf_hdl::netlist::{Builder, Direction, Memory, Module, ModuleId, Net, Netlist, ProbeKind};
 use kerf_hdl::operators::{self, Value};
 use kerf_hdl::parts::Fifo;
+use kerf_ir::interpret::Random;
 use kerf_ir::{Span, Type};
 use kerf_sim::device::Simulator;
-use kerf_sim::random::Random;
 
 use crate::operators::{all_operators, any_type};
 use crate::support::{Running, assert_alike, cleaned, pick, telling_bits};

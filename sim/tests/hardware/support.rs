@@ -2,8 +2,8 @@
 
 use kerf_hdl::netlist::{Builder, Netlist};
 use kerf_ir::Int;
+use kerf_ir::interpret::Random;
 use kerf_sim::device::{self, Device, Options, Role, Simulator};
-use kerf_sim::random::Random;
 
 /// A netlist of one module.
 pub fn netlist(b: Builder) -> Netlist {

@@ -6,9 +6,9 @@ use std::process::Command;
 use kerf_hdl::netlist::{Binary, Builder, Netlist, ProbeKind};
 use kerf_hdl::parts::{Ram, RamSpec};
 use kerf_hdl::write_verilog;
+use kerf_ir::interpret::Random;
 use kerf_ir::{Int, Span, Storage};
 use kerf_sim::device::Simulator;
-use kerf_sim::random::Random;
 
 use crate::parts::{queue, two_ports};
 use crate::random_netlists::random_netlist;

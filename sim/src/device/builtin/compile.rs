@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use kerf_hdl::netlist::{Binary, Cell, Memory, MemoryId, Net, Register};
+use kerf_ir::interpret::Random;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -9,7 +10,6 @@ use super::flat::{Flat, Node, Scope};
 use super::machine::{Code, Latch, Machine, Phase, RESET, Slots, Store};
 use super::words::{Assembler, Bits, word_widths};
 use crate::device::Signal;
-use crate::random::Random;
 
 /// Where a signal is, and the phase after which it is right.
 #[derive(Clone, Default)]
