@@ -1,0 +1,9 @@
+//! Tests that run the `kerf` command, or the library, from source text to results.
+
+mod cases;
+mod command;
+mod data;
+mod documents;
+mod examples;
+mod simulation;
+mod support;

@@ -1,0 +1,103 @@
+//! `kerf sim`: series of calls, limits, polls, FIFOs, and the three simulators.
+
+use kerf_testkit::needs;
+use serde_json::json;
+
+use crate::support::Scratch;
+
+const PAIRS: &str = "
+kernel pairs(x: stream<u4>, out y: stream<u5>) {
+    loop { y.write(x.read() + x.read()); }
+}";
+
+const BYPASS: &str = "
+kernel fork(x: stream<u8>, out a: stream<u8>, out b: stream<u8>) {
+    loop { let v = x.read(); a.write(v); b.write(v); }
+}
+kernel join(a: stream<u8>, b: stream<u8>, out y: stream<u8>) {
+    loop {
+        var top: u8 = 0;
+        for i in 0..32 { top = max(top, a.read()); }
+        for j in 0..32 { y.write(top - b.read()); }
+    }
+}
+kernel level(x: stream<u8>, out y: stream<u8>) {
+    var near: stream<u8>;
+    var bypass: stream<u8>;
+    dataflow { fork(x, near, bypass); join(near, bypass, y); }
+}";
+
+#[test]
+fn a_starved_kernel_resumes_with_its_unread_input() {
+    let scratch = Scratch::new(PAIRS);
+    scratch.write("in.json", r#"[{"x": [1, 2, 3]}, {"x": []}, {"x": [4, 5, 6]}]"#);
+    scratch.write("want.json", r#"[{"y": [3]}, {"y": []}, {"y": [7, 11]}]"#);
+    scratch.kerf("sim k.kerf --with builtin --input in.json --expect want.json").succeeds();
+    scratch.kerf("sim k.kerf --with builtin --input in.json --stall 0.9").succeeds();
+}
+
+#[test]
+fn input_that_a_finished_call_leaves_stays_for_the_next() {
+    let scratch = Scratch::new("kernel k(x: stream<u8>) -> u8 { return x.read(); }");
+    scratch.write("in.json", r#"[{"x": [1, 2, 3]}, {"x": []}, {"x": [4]}]"#);
+    scratch.write("want.json", r#"[{"return": 1}, {"return": 2}, {"return": 3}]"#);
+    scratch.kerf("sim k.kerf --with builtin --input in.json --expect want.json").succeeds();
+}
+
+#[test]
+fn the_limit_names_the_loop_that_runs_and_keeps_the_waveform() {
+    let scratch =
+        Scratch::new("kernel k(out a: u8[99]) {\n    fill: for i in 0..99 { a[i] = 1; }\n}");
+    let ran = scratch.kerf("sim k.kerf --with builtin --limit 20 --wave out.vcd");
+    ran.exits(1, &["20 cycles", "fill", "--limit"]);
+    assert!(scratch.read("out.vcd").contains("a_wen"));
+}
+
+#[test]
+fn an_output_that_is_never_complete_is_refused() {
+    let scratch =
+        Scratch::new("#[control(none)] kernel k(x: stream<u8>, out y: u8) { y = x.read(); }");
+    scratch.kerf("sim k.kerf --with builtin --random").exits(1, &["`y` cannot be checked"]);
+}
+
+#[test]
+fn polls_are_replayed() {
+    let scratch = Scratch::new(
+        "kernel merge(a: stream<u8>, b: stream<u8>, out y: stream<u8>) {
+             loop {
+                 if a.can_read() { y.write(a.read()); } else if b.can_read() { y.write(b.read()); }
+             }
+         }",
+    );
+    let line = "sim k.kerf --with builtin --json --stall 0.5 --input a=[1,2,3] --input b=[4,5]";
+    let printed = scratch.kerf(line).json();
+    let mut merged = printed["outputs"]["y"].as_array().unwrap().clone();
+    merged.sort_by_key(|entry| entry.as_u64());
+    assert_eq!(json!(merged), json!([1, 2, 3, 4, 5]));
+}
+
+#[test]
+fn sized_fifos_clear_a_deadlock() {
+    let scratch = Scratch::new(BYPASS);
+    scratch.kerf("run k.kerf --random").exits(1, &["deadlock", "bypass"]);
+
+    let data = format!("--input x={}", json!(Vec::from_iter(0..96)));
+    let schedule = scratch.kerf(&format!("sim k.kerf --size-fifos {data}")).succeeds().stdout;
+    scratch.write("k.kerf", format!("{BYPASS}\n{schedule}"));
+    let ran = scratch.kerf(&format!("sim k.kerf --with builtin --schedule sized {data}"));
+    ran.exits(0, &["peak", "bypass", "the bottleneck is `join"]);
+}
+
+#[needs(iverilog, verilator)]
+#[test]
+fn the_simulators_agree_on_values_and_cycles() {
+    let scratch = Scratch::new(PAIRS);
+    let [builtin, icarus, verilator] = ["builtin", "icarus", "verilator"].map(|simulator| {
+        let line = format!("sim k.kerf --json --random --stall 0.3 --with {simulator}");
+        let mut printed = scratch.kerf(&line).json();
+        assert_eq!(printed["simulator"].take(), simulator);
+        printed
+    });
+    assert_eq!(builtin, icarus);
+    assert_eq!(builtin, verilator);
+}
