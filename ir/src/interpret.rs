@@ -31,7 +31,8 @@ pub struct Options {
     pub mode: Mode,
     /// Whether reading a value outside its [`Variable::range`](crate::Variable::range) is a fault.
     pub check_ranges: bool,
-    /// The most steps that one call may take. A step is about one statement.
+    /// The most steps that one call may take. A step is about one simple statement; one on wide
+    /// values or streams, or a call, takes several.
     pub step_limit: u64,
 }
 

@@ -6,7 +6,7 @@ use crate::*;
 const SERIES: u64 = 24;
 const CALLS_IN_A_SERIES: usize = 3;
 const MAX_STREAM_LENGTH: u64 = 40;
-const STEP_LIMIT: u64 = 1_000_000;
+const STEP_LIMIT: u64 = 4_000_000;
 
 /// Panics unless `after` is well formed and agrees with `before` on seeded random inputs, on at
 /// least one of which `before` runs without a fault.
@@ -26,7 +26,7 @@ pub fn assert_agree(before: &Program, after: &Program) {
 pub fn compare(before: &Program, after: &Program, seed: u64, series: u64) -> Result<usize, String> {
     let top = |program: &Program| program.top.expect("a program to compare has a top");
     let strict = Options { step_limit: STEP_LIMIT, ..Options::STRICT };
-    let lenient = Options { step_limit: 1_000 * STEP_LIMIT, ..Options::LENIENT };
+    let lenient = Options { step_limit: 250 * STEP_LIMIT, ..Options::LENIENT };
     let mut reference = Instance::new(before, top(before), strict);
     let mut changed = Instance::new(after, top(after), lenient);
     let kernel = &before.kernels[top(before)];

@@ -42,8 +42,6 @@ struct Compiler<'l, 'p> {
     span: Span,
     values: expr::Values,
     open_loops: Vec<loops::OpenLoop>,
-    /// What one iteration of the innermost loop counts toward the step limit.
-    steps: u32,
     /// The jumps that stand for `return` in a kernel without control.
     restarts: Vec<Pc>,
 }
@@ -66,16 +64,7 @@ impl<'l, 'p> Compiler<'l, 'p> {
             has_state: false,
         };
         let (values, open_loops, restarts) = Default::default();
-        Compiler {
-            library,
-            kernel,
-            code,
-            span: kernel.span,
-            values,
-            open_loops,
-            steps: 0,
-            restarts,
-        }
+        Compiler { library, kernel, code, span: kernel.span, values, open_loops, restarts }
     }
 
     fn compile(mut self) -> Code<'p> {
@@ -326,11 +315,10 @@ impl<'l, 'p> Compiler<'l, 'p> {
     fn assert(&mut self, node: &'p Assert) {
         let condition = self.condition(node.condition);
         let skip = self.emit(Instr::JumpUnlessZero(condition, 0));
-        let (scope, steps) = (self.values.open_scope(), self.steps);
+        let scope = self.values.open_scope();
         let values = self.message_values(&node.message);
         self.act(Action::Fail(&node.message, values));
         self.values.close_scope(scope);
-        self.steps = steps;
         self.land(skip);
     }
 
@@ -398,4 +386,9 @@ impl<'l, 'p> Compiler<'l, 'p> {
             other => unreachable!("{other:?} is not a jump"),
         }
     }
+}
+
+/// What one iteration of a loop with this body counts toward the step limit.
+fn steps(body: &Block) -> u32 {
+    body.len() as u32 + 1
 }

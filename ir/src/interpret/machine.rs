@@ -33,6 +33,9 @@ type FifoId = usize;
 const TOP: FrameId = 0;
 const MAIN: ProcessId = 0;
 
+/// What an action counts toward the step limit, being slower than an instruction.
+const ACTION_STEPS: i64 = 8;
+
 pub struct Machine<'p> {
     library: Library<'p>,
     top: Rc<Code<'p>>,
@@ -157,6 +160,7 @@ impl<'p> Machine<'p> {
                 return Err(self.out_of_steps(process));
             };
 
+            self.fuel -= ACTION_STEPS;
             match self.act(At { process, frame, span: *span }, action, host)? {
                 Flow::Advance => pc += 1,
                 Flow::Transfer => return Ok(true),

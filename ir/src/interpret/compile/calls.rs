@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Compiler;
+use super::{Compiler, steps};
 use crate::interpret::code::*;
 use crate::traverse::{for_each_stmt, vars_read};
 use crate::*;
@@ -86,7 +86,7 @@ impl<'p> Compiler<'_, 'p> {
         };
         self.span = self.kernel.span;
         if self.code.actions.iter().any(has_effect) {
-            let (until, steps) = (self.constant(0), self.steps + self.kernel.body.len() as u32);
+            let (until, steps) = (self.constant(0), steps(&self.kernel.body));
             self.emit(Instr::Repeat { until, body, steps });
         } else {
             self.act(Action::Rest);

@@ -13,9 +13,6 @@ use crate::*;
 const SIGNED_WORD: Type = Type::signed(64);
 const UNSIGNED_WORD: Type = Type::unsigned(64);
 
-/// What an operator on wide values counts toward the step limit, being that much slower.
-const WIDE_STEPS: u32 = 8;
-
 /// How much of a value is needed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Need {
@@ -127,7 +124,6 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn apply_wide(&mut self, op: Op, result: Slot, operands: &[Slot]) {
-        self.steps += WIDE_STEPS;
         self.act(Action::Apply { op, result, operands: SmallVec::from_slice(operands) });
     }
 

@@ -1,6 +1,6 @@
 //! Compiles loops, and the jumps out of them.
 
-use super::Compiler;
+use super::{Compiler, steps};
 use crate::interpret::code::*;
 use crate::*;
 
@@ -14,7 +14,6 @@ pub struct OpenLoop {
     entry: Pc,
     fuel_at_entry: Reg,
     scope: usize,
-    outer_steps: u32,
 }
 
 impl<'p> Compiler<'_, 'p> {
@@ -41,7 +40,7 @@ impl<'p> Compiler<'_, 'p> {
         let body = self.open_loop(&node.info, &node.body);
         self.land_continues();
         let step = self.constant(low_word(&node.step));
-        self.emit(Instr::Next { index, step, end, body, steps: self.steps });
+        self.emit(Instr::Next { index, step, end, body, steps: steps(&node.body) });
         self.close_loop(&node.info);
         self.land(skip);
     }
@@ -63,7 +62,7 @@ impl<'p> Compiler<'_, 'p> {
         let step = self.wide_constant(&node.step);
         self.apply_wide(Op::Add, index, &[index, step]);
         self.apply_wide(Op::Le, Slot::Signed(until), &is_over);
-        self.emit(Instr::Repeat { until, body, steps: self.steps });
+        self.emit(Instr::Repeat { until, body, steps: steps(&node.body) });
         self.close_loop(&node.info);
         self.land(skip);
     }
@@ -71,7 +70,7 @@ impl<'p> Compiler<'_, 'p> {
     pub(super) fn open_ended_loop(&mut self, node: &'p Loop) {
         let body = self.open_loop(&node.info, &node.body);
         let until = self.condition(node.until);
-        self.emit(Instr::Repeat { until, body, steps: self.steps });
+        self.emit(Instr::Repeat { until, body, steps: steps(&node.body) });
 
         // A `continue` does not run off the end of the body, so it passes `until` by.
         if !self.innermost().continues.is_empty() {
@@ -79,7 +78,7 @@ impl<'p> Compiler<'_, 'p> {
             self.innermost().breaks.push(exit);
             self.land_continues();
             let never = self.constant(0);
-            self.emit(Instr::Repeat { until: never, body, steps: self.steps });
+            self.emit(Instr::Repeat { until: never, body, steps: steps(&node.body) });
         }
         self.close_loop(&node.info);
     }
@@ -131,7 +130,6 @@ impl<'p> Compiler<'_, 'p> {
             entry,
             fuel_at_entry,
             scope: self.values.open_scope(),
-            outer_steps: std::mem::replace(&mut self.steps, block.len().max(1) as u32),
         });
         self.statements(block);
         self.span = info.span;
@@ -169,7 +167,6 @@ impl<'p> Compiler<'_, 'p> {
         let extent = open.entry..self.here();
         self.code.loops.push(LoopCode { info, extent, fuel_at_entry: open.fuel_at_entry });
         self.values.close_scope(open.scope);
-        self.steps = open.outer_steps;
     }
 
     fn innermost(&mut self) -> &mut OpenLoop {

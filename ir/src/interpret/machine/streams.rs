@@ -12,6 +12,9 @@ use crate::*;
 /// After this many polls in vain with nothing moving anywhere, a process counts as waiting.
 const PATIENCE: u32 = 1 << 16;
 
+/// The most entries in a stream without a bound, so that an endless writer does not fill memory.
+const MAX_ENTRIES: usize = 1 << 25;
+
 pub struct Fifo {
     pub entries: VecDeque<Int>,
     /// `None` for one without a bound.
@@ -95,6 +98,13 @@ impl Machine<'_> {
             return Ok(Flow::Wait(State::Writing(id)));
         }
 
+        if fifo.entries.len() == MAX_ENTRIES {
+            let name = &self.frames[at.frame].code.kernel.streams[lane.stream].name;
+            let message = format!("`{name}` has reached the limit of {MAX_ENTRIES} entries");
+            return Err(Diagnostic::error(message)
+                .label(at.span, "this may be in an endless loop")
+                .hint("a run ends when the kernel returns, or waits for input that is used up"));
+        }
         fifo.entries.push_back(self.frames[at.frame].get(value));
         // No process can see what goes out of the top, so it is no news to one that polls.
         if fifo.port.is_none() {
