@@ -4,7 +4,7 @@
 //! fetch the next bounds, the memory's latency would be on a recurrence. Where one row's end is the
 //! next row's start, as in compressed sparse rows, one load serves for both.
 //!
-//! Needs: counted loops not yet lowered.
+//! Needs: addresses lowered, and counted loops not yet.
 
 use kerf_ir::traverse::{Effects, Exit, Mutator, Output, Replacer, for_each_stmt, vars_read};
 use kerf_ir::*;
@@ -20,10 +20,12 @@ struct Prefetcher {
     forms: AffineForms,
 }
 
-/// A load whose value waits in a variable when its row begins.
+/// A load whose value waits in the variable `ready` when its row begins.
 struct Fetch {
     load: Load,
     ready: VarId,
+    /// The index of the loop that it stands in.
+    index: VarId,
     span: Span,
 }
 
@@ -33,31 +35,25 @@ impl Mutator for Prefetcher {
         for position in loaded_bounds(kernel, &node) {
             let stmt = &mut node.body[position];
             let StmtKind::Load(load) = stmt.kind.clone() else { unreachable!("it is a load") };
-            let Variable { name, ty, .. } = kernel.vars[load.var].clone();
-            let ready = kernel.new_var(name, ty, VarKind::Mutable);
+            let Array { name, element, .. } = &kernel.arrays[load.access.array];
+            let ready = kernel.new_var(format!("{name}_ready"), *element, VarKind::Mutable);
             stmt.kind = Let { var: load.var, value: kernel.read(ready) }.into();
-            fetches.push(Fetch { load, ready, span: stmt.span });
+            fetches.push(Fetch { load, ready, index: node.index, span: stmt.span });
         }
 
         let index = kernel.read(node.index);
-        let following = kernel.exprs.with_const(Op::Add, index, &node.step);
         for fetch in &fetches {
-            let access = at_index(kernel, fetch, node.index, node.start);
-            let value = load(kernel, fetch, access, &mut out.block);
+            let access = fetch.access(kernel, node.start, &Int::ZERO);
+            let value = fetch.load(kernel, access, &mut out.block);
             out.push(Let { var: fetch.ready, value });
 
-            let access = at_index(kernel, fetch, node.index, following);
+            let next = fetch.access(kernel, index, &node.step);
             let same = fetches.iter().find(|other| {
-                self.forms.overlap_at_once(kernel, &access, &other.load.access) == Overlap::Always
+                self.forms.overlap_at_once(kernel, &next, &other.load.access) == Overlap::Always
             });
             let value = match same {
                 Some(other) => kernel.read(other.load.var),
-                None => {
-                    let mut ahead = Block::new();
-                    let value = load(kernel, fetch, access, &mut ahead);
-                    node.body.splice(0..0, ahead);
-                    value
-                }
+                None => fetch.load_ahead(kernel, &mut node, out),
             };
             node.body.push(Stmt::new(Assign { var: fetch.ready, value }, fetch.span));
         }
@@ -66,6 +62,42 @@ impl Mutator for Prefetcher {
 
     fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
         expr
+    }
+}
+
+impl Fetch {
+    /// Loads the next row's value. Its address is ready in a variable too, to keep the path short.
+    fn load_ahead(&self, kernel: &mut Kernel, node: &mut For, out: &mut Output) -> ExprId {
+        let mut access = self.access(kernel, node.start, &node.step);
+        let array = &kernel.arrays[access.array];
+        let (name, ty) = (format!("{}_ahead", array.name), Type::index_for(array.capacity()));
+        let address = kernel.new_var(name, ty, VarKind::Mutable);
+        out.push(Let { var: address, value: access.exprs()[0] });
+
+        let index = kernel.read(self.index);
+        let later = self.access(kernel, index, &(&node.step * 2)).exprs()[0];
+        node.body.push(Stmt::new(Assign { var: address, value: later }, self.span));
+
+        access.exprs_mut()[0] = kernel.read(address);
+        let mut ahead = Block::new();
+        let value = self.load(kernel, access, &mut ahead);
+        node.body.splice(0..0, ahead);
+        value
+    }
+
+    /// The access, in the row whose index is `index + offset`.
+    fn access(&self, kernel: &mut Kernel, index: ExprId, offset: &Int) -> Access {
+        let mut replacer = Replacer::default();
+        replacer.substitute(self.index, kernel.exprs.with_const(Op::Add, index, offset));
+        let mut access = self.load.access.clone();
+        access.exprs_mut()[0] = replacer.expr(kernel, access.exprs()[0]);
+        access
+    }
+
+    fn load(&self, kernel: &mut Kernel, access: Access, block: &mut Block) -> ExprId {
+        let var = kernel.new_var("", kernel.vars[self.ready].ty, VarKind::Immutable);
+        block.push(Stmt::new(Load { var, access, predicate: None }, self.span));
+        kernel.read(var)
     }
 }
 
@@ -98,21 +130,4 @@ fn loaded_bounds(kernel: &Kernel, node: &For) -> Vec<usize> {
     }
     found.reverse();
     found
-}
-
-fn at_index(kernel: &mut Kernel, fetch: &Fetch, index: VarId, value: ExprId) -> Access {
-    let mut replacer = Replacer::default();
-    replacer.substitute(index, value);
-    let mut access = fetch.load.access.clone();
-    for expr in access.exprs_mut() {
-        *expr = replacer.expr(kernel, *expr);
-    }
-    access
-}
-
-fn load(kernel: &mut Kernel, fetch: &Fetch, access: Access, block: &mut Block) -> ExprId {
-    let Variable { name, ty, .. } = kernel.vars[fetch.ready].clone();
-    let var = kernel.new_var(name, ty, VarKind::Immutable);
-    block.push(Stmt::new(Load { var, access, predicate: None }, fetch.span));
-    kernel.read(var)
 }
