@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use kerf_ir::interpret::Random;
 use kerf_ir::{Int, Type};
-use kerf_sim::random::Random;
 
 pub struct Dice(Random);
 
