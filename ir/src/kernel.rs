@@ -58,6 +58,9 @@ pub enum KernelKind {
     Module,
     /// Inlined at each call.
     Function,
+    /// A pure function of scalars without loops, once it has been unrolled. It is compiled once,
+    /// into a pipelined module that its calls share.
+    Unit,
     Test,
 }
 

@@ -7,8 +7,12 @@ use rustc_hash::FxHashMap;
 use super::lexer::{is_word_character, unescape};
 use crate::{Direction, KernelKind, Op, Question, Topic, Type};
 
-pub const KERNEL_KINDS: &[(&str, KernelKind)] =
-    &[("kernel", KernelKind::Module), ("fn", KernelKind::Function), ("test", KernelKind::Test)];
+pub const KERNEL_KINDS: &[(&str, KernelKind)] = &[
+    ("kernel", KernelKind::Module),
+    ("fn", KernelKind::Function),
+    ("unit", KernelKind::Unit),
+    ("test", KernelKind::Test),
+];
 
 pub const DIRECTIONS: &[(&str, Direction)] =
     &[("in", Direction::In), ("out", Direction::Out), ("inout", Direction::InOut)];
