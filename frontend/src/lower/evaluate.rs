@@ -32,8 +32,9 @@ impl Builder<'_, '_> {
         let outcome = machine.call(&inputs, &mut interpret::NoHost);
         self.world.steps += machine.steps();
         drop(machine);
-        if outcome.is_err() && self.world.steps >= STEPS.most {
-            let endless = STEPS.exceeded(self.here(), "this call had not ended by then");
+        if let (Err(fault), true) = (&outcome, self.world.steps >= STEPS.most) {
+            let mut endless = STEPS.exceeded(self.here(), "this call had not ended by then");
+            endless.labels.extend(fault.labels.iter().cloned());
             return self.fail(endless.hint("look for a loop that never ends"));
         }
         let mut outputs = outcome.map_err(|fault| {

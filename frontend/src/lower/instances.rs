@@ -73,9 +73,11 @@ impl<'a> World<'a> {
         let key = InstanceKey { name: &function.name.value, arguments: arguments.clone(), form };
 
         let work = |world: &mut Self| {
+            if !arguments.is_empty() {
+                world.count_generic_instance(used_at)?;
+            }
             let mut builder = Builder::for_function(world, function, form);
             if !arguments.is_empty() {
-                builder.within(&INSTANCES, builder.world.instances.len(), used_at)?;
                 let pairs = function.generics.iter().zip(&arguments);
                 let mut pairs =
                     pairs.map(|(generic, value)| format!("{} = {value}", generic.name.value));
@@ -95,6 +97,16 @@ impl<'a> World<'a> {
             }))
         };
         self.once(item, used_at, |world| &mut world.instances, key, work)
+    }
+
+    /// Stops definitions that multiply one another's instances, with a single error.
+    fn count_generic_instance(&mut self, used_at: Span) -> Result<()> {
+        self.generic_instances += 1;
+        if self.generic_instances == INSTANCES.most + 1 {
+            let label = "this needs one more set of compile-time arguments";
+            self.diagnostics.report(INSTANCES.exceeded(used_at, label));
+        }
+        if self.generic_instances > INSTANCES.most { Err(Reported) } else { Ok(()) }
     }
 
     /// Reports what is wrong with a generic definition whatever its arguments are.

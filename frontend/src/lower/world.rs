@@ -31,6 +31,7 @@ pub struct World<'a> {
     pub constants: FxHashMap<&'a str, Result<Constant>>,
     pub types: FxHashMap<&'a str, Result<Ty>>,
     pub instances: FxHashMap<InstanceKey<'a>, Result<Rc<Instance>>>,
+    pub generic_instances: u64,
     /// The items that are being worked out, each for the one before it.
     active: Vec<&'a Item>,
     /// The compile-time steps taken so far.
@@ -55,6 +56,7 @@ impl<'a> World<'a> {
             constants: FxHashMap::default(),
             types: FxHashMap::default(),
             instances: FxHashMap::default(),
+            generic_instances: 0,
             active: Vec::new(),
             steps: 0,
             incomplete: false,

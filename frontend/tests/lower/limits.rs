@@ -54,6 +54,14 @@ fn a_long_sum_is_not_nesting() {
 }
 
 #[test]
+#[ignore = "takes 10^9 steps"]
+fn an_endless_constant_is_stopped_once() {
+    let case = Case::of("fn f() -> u8 { loop {} } const A = f(); const B = f();");
+    case.fails_with("limit of 1000000000 compile-time steps");
+    assert_eq!(case.diagnostics().len(), 1);
+}
+
+#[test]
 fn instances_are_limited() {
     let text = "kernel cell() {}
         kernel k() { dataflow { for i in 0..300 { for j in 0..300 { cell(); } } } }";
