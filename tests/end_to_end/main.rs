@@ -7,3 +7,5 @@ mod documents;
 mod examples;
 mod simulation;
 mod support;
+mod throughput;
+mod vectors;

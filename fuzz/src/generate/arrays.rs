@@ -47,7 +47,7 @@ impl Generator {
     /// Declares a local of any type, with every element written.
     pub(super) fn declare(&mut self, variable: Variable) {
         let head = format!("var {}: {}", variable.name, self.type_name(&variable));
-        let directive = self.array_directive(&variable);
+        let directive = self.array_directive(&variable, false);
         let source = self.variable(|v| v.readable && v.is_like(&variable));
 
         match (variable.element, &variable.dims[..], source) {
@@ -115,7 +115,12 @@ impl Generator {
     pub(super) fn place(&mut self, variable: &Variable) -> Option<String> {
         let mut text = variable.name.clone();
         for dim in &variable.dims {
-            text += &format!("[{}]", self.index(dim)?);
+            let index = self.index(dim)?;
+            // A table at a constant index would be a constant.
+            if index.parse::<i64>().is_ok() && self.tables.iter().any(|t| t.name == variable.name) {
+                return None;
+            }
+            text += &format!("[{index}]");
         }
         Some(text)
     }

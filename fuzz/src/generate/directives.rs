@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use super::Generator;
-use super::scope::Variable;
+use super::scope::{Dim, Variable};
 use crate::Feature::Directives;
 
 impl Generator {
@@ -58,12 +58,16 @@ impl Generator {
         self.attach(&indices[0], directive)
     }
 
-    pub(super) fn array_directive(&mut self, array: &Variable) -> String {
+    pub(super) fn array_directive(&mut self, array: &Variable, is_port: bool) -> String {
         if array.dims.is_empty() || !self.sometimes(Directives, 40) {
             return String::new();
         }
         let (dim, factor) = (self.dice.below(array.dims.len()), self.dice.number(2..=4));
-        let directive = match self.dice.below(12) {
+        let factor = match array.dims[dim] {
+            Dim::Fixed(size) => factor.min(size),
+            Dim::Varying(_) => factor,
+        };
+        let directive = match self.dice.below(if is_port { 9 } else { 12 }) {
             0 | 1 if !array.writable => "reuse".to_string(),
             0..=3 => format!("partition(dim = {dim}, cyclic = {factor})"),
             4 => format!("partition(dim = {dim}, block = {factor})"),

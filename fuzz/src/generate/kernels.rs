@@ -144,7 +144,7 @@ impl Generator {
         let (readable, writable) = (direction != Direction::Out, direction != Direction::In);
         let variable = Variable { readable, writable, ..variable.clone() };
         let directive =
-            if self.body.is_top { self.array_directive(&variable) } else { String::new() };
+            if self.body.is_top { self.array_directive(&variable, true) } else { String::new() };
         let mode = match direction {
             Direction::In => "",
             Direction::Out => "out ",

@@ -61,6 +61,10 @@ impl Generator {
     }
 
     pub(super) fn assign(&mut self, variable: &Variable) -> Option<()> {
+        // An element that was never written cannot be assigned in part.
+        if !variable.readable && !matches!(variable.element, Element::Int(_)) {
+            return None;
+        }
         let (mut place, mut ty) = self.integer_place(variable)?;
         if variable.readable && self.sometimes(Bits, 12) {
             let (subscript, part) = self.bit_subscript(ty);
