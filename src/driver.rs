@@ -168,9 +168,8 @@ impl Driver {
         &mut self,
         stage: impl FnOnce(&mut Context) -> Result<T, Diagnostic>,
     ) -> Result<T, Failure> {
-        let mut context = Context::default();
-        context.target = self.settings.target;
-        context.rule_trace = self.rule_trace.take();
+        let (target, rule_trace) = (self.settings.target, self.rule_trace.take());
+        let mut context = Context { target, rule_trace, ..Context::default() };
         let outcome = stage(&mut context);
         self.rule_trace = context.rule_trace;
         self.warnings.append(&mut context.warnings);

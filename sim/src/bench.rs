@@ -270,8 +270,9 @@ impl Bench {
         }
 
         let cycle = self.pins.cycle;
-        let is_quiet =
-            cycle - call.last_move >= call.grace() && due.is_none_or(|due| self.has_received(due));
+        let is_quiet = cycle - call.last_move >= call.grace()
+            && due.is_none_or(|due| self.has_received(due))
+            && !self.is_stalling();
         if let Some((at, _)) = call.done {
             let is_over = cycle >= at + IDLE_CYCLES && (is_quiet || !self.runs_freely);
             return Ok(is_over.then_some(Stop::Done));
@@ -319,6 +320,11 @@ impl Bench {
     /// Whether every output stream has given at least as much as is due.
     fn has_received(&self, due: &Outputs) -> bool {
         self.sinks.iter().all(|sink| sink.has_all(due))
+    }
+
+    /// Whether the bench itself holds an entry up.
+    fn is_stalling(&self) -> bool {
+        self.sources.iter().any(Source::is_stalling) || self.sinks.iter().any(Sink::is_stalling)
     }
 
     fn has_input(&self) -> bool {

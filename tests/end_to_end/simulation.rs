@@ -45,6 +45,23 @@ fn input_that_a_finished_call_leaves_stays_for_the_next() {
 }
 
 #[test]
+fn every_kind_of_memory_port_is_served() {
+    let scratch = Scratch::new(
+        "kernel k(
+             #[partition(dim = 1, cyclic = 2)] #[latency(3)] a: i7[r <= 4][c <= 5],
+             #[ports(rw = 2)] inout b: i9[5],
+             #[partition(dim = 0, block = 2)] out d: i8[5],
+         ) {
+             for i in 0..r { for j in 0..c { b[j] += a[i][j]; } }
+             for j in 0..c { d[j + 1] = b[j]; }
+         }",
+    );
+    scratch.write("in.json", r#"{"a": [[1, 2, 3], [-10, -20, -30]], "b": [100, 100, 100, 4, 5]}"#);
+    scratch.write("want.json", r#"{"b": [91, 82, 73, 4, 5], "d": [0, 91, 82, 73, 0]}"#);
+    scratch.kerf("sim k.kerf --with builtin --input in.json --expect want.json").succeeds();
+}
+
+#[test]
 fn the_limit_names_the_loop_that_runs_and_keeps_the_waveform() {
     let scratch =
         Scratch::new("kernel k(out a: u8[99]) {\n    fill: for i in 0..99 { a[i] = 1; }\n}");
@@ -69,7 +86,7 @@ fn polls_are_replayed() {
              }
          }",
     );
-    let line = "sim k.kerf --with builtin --json --stall 0.5 --input a=[1,2,3] --input b=[4,5]";
+    let line = "sim k.kerf --with builtin --json --stall 0.999 --input a=[1,2,3] --input b=[4,5]";
     let printed = scratch.kerf(line).json();
     let mut merged = printed["outputs"]["y"].as_array().unwrap().clone();
     merged.sort_by_key(|entry| entry.as_u64());

@@ -44,6 +44,10 @@ impl Source {
         self.entries.len()
     }
 
+    pub fn is_stalling(&self) -> bool {
+        !self.is_valid && !self.entries.is_empty()
+    }
+
     pub fn drive(&mut self, pins: &mut Pins, stall: f64) {
         if self.is_valid {
             return;
@@ -84,6 +88,10 @@ impl Sink {
 
     pub fn has_surplus(&self, due: &Outputs) -> bool {
         self.received.len() > lane_of(&due.params[self.param], self.lane).len()
+    }
+
+    pub fn is_stalling(&self) -> bool {
+        self.waiting.is_some()
     }
 
     /// What has arrived since it was last asked.
