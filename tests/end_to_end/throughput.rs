@@ -3,7 +3,7 @@
 use std::fs;
 
 use itertools::Itertools;
-use kerf_sim::random::Random;
+use kerf_ir::interpret::Random;
 use serde_json::{Value as Json, json};
 
 use crate::support::{Scratch, repository};
