@@ -7,6 +7,7 @@ pub mod console;
 mod fifos;
 mod ir;
 mod junit;
+mod prove;
 mod run;
 mod test;
 
@@ -31,6 +32,7 @@ pub fn run(arguments: Arguments) -> Result<(), Status> {
         Command::Test(arguments) => test::test(&driver.settings, &arguments, json),
         Command::Build(arguments) => build::build(&mut driver, &arguments, json),
         Command::Ir(arguments) => ir::ir(&mut driver, &arguments, json),
+        Command::Prove { rules: true, .. } => prove::rules(json),
         Command::Prove { .. } => Err(not_supported("`kerf prove FILE`")),
         Command::Synth(_) => Err(not_supported("`kerf synth`")),
         Command::Package(_) => Err(not_supported("`kerf package`")),

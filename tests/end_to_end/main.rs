@@ -5,6 +5,7 @@ mod command;
 mod data;
 mod documents;
 mod examples;
+mod simplifier;
 mod simulation;
 mod support;
 mod throughput;
