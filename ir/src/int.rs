@@ -161,6 +161,15 @@ impl Int {
         a
     }
 
+    pub fn pow(&self, exponent: u32) -> Int {
+        Int::from(self.to_big().pow(exponent))
+    }
+
+    /// The square root, rounded down, of a value that is not negative.
+    pub fn sqrt(&self) -> Int {
+        Int::from(self.to_big().sqrt())
+    }
+
     fn to_big(&self) -> BigInt {
         match &self.0 {
             Repr::Small(value) => BigInt::from(*value),

@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
     Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
-    Site, Span, Spanned, Stmt, StmtKind, Type,
+    Site, Span, Spanned, Stmt, StmtKind, Type, float,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,6 +41,8 @@ pub struct Kernel {
     pub directives: Vec<Spanned<KernelDirective>>,
     /// The Verilog that stands for it in hardware. The body is then only its model.
     pub external: Option<External>,
+    /// The operation that its body computes, which the interpreter evaluates in place of the body.
+    pub native: Option<float::Operation>,
     /// These three may have entries that nothing uses any more.
     pub vars: PrimaryMap<VarId, Variable>,
     pub arrays: PrimaryMap<ArrayId, Array>,
@@ -163,6 +165,7 @@ impl Kernel {
             result: None,
             directives: Vec::new(),
             external: None,
+            native: None,
             vars: PrimaryMap::new(),
             arrays: PrimaryMap::new(),
             streams: PrimaryMap::new(),

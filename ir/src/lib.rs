@@ -13,6 +13,7 @@ pub mod design;
 mod diagnostic;
 mod directive;
 mod expr;
+pub mod float;
 mod int;
 pub mod interface;
 pub mod interpret;

@@ -1,6 +1,7 @@
 //! Removes what only simulation needs.
 //!
-//! Promises: no `Assert` or `Print` remains, and no kernel that the top does not reach.
+//! Promises: no `Assert` or `Print` remains, and no kernel that the top does not reach. No
+//! kernel is native, so from here on the interpreter runs the float library's own code.
 
 use kerf_ir::traverse::{Mutator, Output, edit_each_stmt, for_each_stmt};
 use kerf_ir::*;
@@ -9,7 +10,10 @@ use crate::pipeline::each_kernel;
 
 pub fn strip_checks(program: &mut Program) -> Result<(), Diagnostic> {
     keep_reachable(program);
-    each_kernel(program, |kernel| Stripper.mutate_kernel(kernel))
+    each_kernel(program, |kernel| {
+        kernel.native = None;
+        Stripper.mutate_kernel(kernel)
+    })
 }
 
 /// Drops the kernels that the top does not call, directly or not. The rest keep their order.

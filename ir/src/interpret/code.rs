@@ -133,6 +133,11 @@ pub enum Action<'p> {
         result: Slot,
         operands: SmallVec<[Slot; 3]>,
     },
+    Float {
+        operation: float::Operation,
+        result: Slot,
+        operands: SmallVec<[Slot; 3]>,
+    },
     /// Copies a value; a word takes its low bits.
     Copy {
         result: Slot,

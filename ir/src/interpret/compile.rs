@@ -69,6 +69,11 @@ impl<'l, 'p> Compiler<'l, 'p> {
 
     fn compile(mut self) -> Code<'p> {
         self.declare();
+        if let Some(operation) = self.kernel.native {
+            self.native_body(operation);
+            return self.code;
+        }
+
         self.start_free_running_calls();
         if self.kernel.has_control() {
             self.block(&self.kernel.body);

@@ -186,6 +186,11 @@ impl<'p> Machine<'p> {
         let frame = &mut self.frames[at.frame];
         match action {
             Action::Apply { op, result, operands } => frame.apply(*op, *result, operands),
+            Action::Float { operation, result, operands } => {
+                let operands: SmallVec<[Int; 3]> =
+                    operands.iter().map(|&it| frame.get(it)).collect();
+                frame.set(*result, operation.evaluate(&operands));
+            }
             Action::Copy { result, value } => frame.set(*result, frame.get(*value)),
             Action::Junk(var) => self.give_junk(at, *var),
             Action::CheckRange(var) => frame.check_range(*var, at.span)?,

@@ -57,7 +57,8 @@ pub fn of_kernel(kernel: &Kernel) -> Vec<Term> {
         let file = external.file.to_string_lossy().into_owned();
         form!(word, &file, &external.module, list("parameters", parameters)).with(external.latency)
     });
-    directives.chain(external).collect()
+    let native = kernel.native.map(|it| form!("native", list(it.name(), it.parameters())));
+    directives.chain(native).chain(external).collect()
 }
 
 pub fn add_to_kernel(kernel: &mut Kernel, term: &Term) -> Option<()> {
@@ -66,6 +67,11 @@ pub fn add_to_kernel(kernel: &mut Kernel, term: &Term) -> Option<()> {
         ("limit_multipliers", [count]) => KernelDirective::LimitMultipliers(count.number()?),
         ("limit", [name, count]) => {
             KernelDirective::LimitInstances { kernel: name.text()?, count: count.number()? }
+        }
+        ("native", [operation]) => {
+            let (name, parameters) = operation.parts()?;
+            kernel.native = Some(float::Operation::named(name, &each(parameters, Term::number)?)?);
+            return Some(());
         }
         (word @ ("extern_fn" | "extern_kernel"), [file, module, parameters, latency @ ..]) => {
             kernel.external = Some(External {

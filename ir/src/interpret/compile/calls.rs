@@ -16,7 +16,11 @@ enum Shared {
 
 impl<'p> Compiler<'_, 'p> {
     pub(super) fn sequential_call(&mut self, node: &'p Call) {
-        if !self.runs_freely(node) {
+        if let Some((operation, var)) = self.callee(node).native.zip(node.result)
+            && self.kernel.vars[var].ty == operation.result_type()
+        {
+            self.native_call(operation, &node.arguments, var);
+        } else if !self.runs_freely(node) {
             self.call(node);
         } else if !self.starts_at_once(node) {
             let task = self.task(node, &[]);
@@ -91,6 +95,29 @@ impl<'p> Compiler<'_, 'p> {
         } else {
             self.act(Action::Rest);
         }
+    }
+
+    pub(super) fn native_body(&mut self, operation: float::Operation) {
+        let operands = self.kernel.params.iter().map(|param| match param.kind {
+            ParamKind::Scalar(var) => self.code.slot(var),
+            _ => unreachable!("a float operation takes scalars"),
+        });
+        let operands = operands.collect();
+        let result = self.new_slot(operation.result_type());
+        self.act(Action::Float { operation, result, operands });
+        self.act(Action::Return(Some(result)));
+    }
+
+    /// Evaluates a float operation in the caller's frame, which is quicker than a call.
+    fn native_call(&mut self, operation: float::Operation, arguments: &[Argument], var: VarId) {
+        let typed_arguments = arguments.iter().zip(operation.operand_types());
+        let operands = typed_arguments.map(|(argument, ty)| match argument {
+            Argument::Value(value) => self.stored(*value, ty),
+            _ => unreachable!("a float operation takes values"),
+        });
+        let operands = operands.collect();
+        let result = self.bind(var);
+        self.act(Action::Float { operation, result, operands });
     }
 
     fn callee(&self, call: &Call) -> &'p Kernel {
