@@ -13,10 +13,11 @@ mod ports;
 mod regions;
 mod registers;
 mod streams;
+mod units;
 
 use kerf_ir::design::{Design, Schedule};
 use kerf_ir::interface::{self, Interface};
-use kerf_ir::{Kernel, KernelId, PrimaryMap, Sources, Span};
+use kerf_ir::{Kernel, KernelId, KernelKind, PrimaryMap, Sources, Span};
 
 use crate::netlist::{Builder, Module, ModuleId, Netlist};
 use calls::Instances;
@@ -25,6 +26,7 @@ use multipliers::Multipliers;
 use ports::Ports;
 use registers::Registers;
 use streams::Streams;
+use units::Units;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -83,6 +85,7 @@ struct Shared<'a> {
     streams: Streams<'a>,
     multipliers: Multipliers<'a>,
     instances: Instances<'a>,
+    units: Units<'a>,
 }
 
 fn build_module(
@@ -103,24 +106,33 @@ fn build_module(
         ports: &Ports::declare(&builder, interface),
         is_top: design.program.top == Some(id),
     };
+    match scope.kernel.kind {
+        KernelKind::Unit => units::build_body(scope),
+        _ => build_body(scope),
+    }
+
+    let comment =
+        format!("The kernel `{}`, from {}.", scope.kernel.name, scope.place(scope.kernel.span));
+    Module { comment, ..builder.finish() }
+}
+
+fn build_body(scope: Scope) {
     let mut shared = Shared {
         registers: Registers::new(scope),
         memories: Memories::new(scope),
         streams: Streams::new(scope),
         multipliers: Multipliers::new(scope),
         instances: Instances::new(scope),
+        units: Units::new(scope),
     };
     control::run_body(scope, &mut shared);
 
+    shared.units.finish();
     shared.instances.finish();
     shared.multipliers.finish();
     shared.streams.finish();
     shared.memories.finish();
     shared.registers.finish();
-
-    let comment =
-        format!("The kernel `{}`, from {}.", scope.kernel.name, scope.place(scope.kernel.span));
-    Module { comment, ..builder.finish() }
 }
 
 impl Scope<'_> {

@@ -12,7 +12,7 @@ pub use report::*;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Call, KernelId, LoopInfo, Program, Span, Target, Type, VarId};
+use crate::{Call, KernelId, LoopInfo, Picoseconds, Program, Span, Target, Type, VarId};
 
 #[derive(Clone, Debug)]
 pub struct Design {
@@ -34,6 +34,8 @@ pub struct Schedule {
     /// The register that holds the result once the kernel has ended.
     pub result: Option<VarId>,
     pub multipliers: Option<SharedMultipliers>,
+    /// For a unit or an `extern fn`.
+    pub answer: Option<Answer>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +69,13 @@ pub enum Region {
 pub struct CallRegion {
     pub call: Call,
     pub span: Span,
+}
+
+/// When an operator's result comes, counted from the start of the cycle in which it has operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Answer {
+    pub latency: u32,
+    pub time: Picoseconds,
 }
 
 /// The pipelined multipliers that all of a kernel's products take turns on.

@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
     Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
-    Site, Span, Spanned, Stmt, StmtKind, Type, float,
+    Site, Span, Spanned, Type, float,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -146,16 +146,6 @@ pub struct Stream {
     pub span: Span,
 }
 
-impl Program {
-    /// Whether a statement is a single operation, such as can be part of a pipeline.
-    pub fn is_straight(&self, stmt: &Stmt) -> bool {
-        match &stmt.kind {
-            StmtKind::Call(call) => self.kernels[call.callee].fixed_latency().is_some(),
-            _ => stmt.blocks().is_empty() && !stmt.is_jump(),
-        }
-    }
-}
-
 impl Kernel {
     pub fn new(name: impl Into<String>, kind: KernelKind, span: Span) -> Kernel {
         Kernel {
@@ -224,7 +214,13 @@ impl Kernel {
         !self.is_mutable(var) && self.params.iter().any(|param| kinds.contains(&param.kind))
     }
 
-    /// For an `extern fn`, the cycles that it takes. Every other kernel has a handshake.
+    /// Whether it is a unit or an `extern fn`. A call of one has no effect and takes a fixed time,
+    /// so it may move, go away or join a pipeline like any other operator.
+    pub fn is_operator(&self) -> bool {
+        self.kind == KernelKind::Unit || self.fixed_latency().is_some()
+    }
+
+    /// For an `extern fn`, the cycles that it takes.
     pub fn fixed_latency(&self) -> Option<u32> {
         let external = self.external.as_ref().filter(|external| external.is_function)?;
         Some(external.latency.unwrap_or(0))

@@ -143,6 +143,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// The immutable variable that it binds to the result.
     pub result: Option<VarId>,
+    /// Whether the callee [is an operator](crate::Kernel::is_operator).
+    pub is_operator: bool,
 }
 
 /// Names an instance of a callee, which owns that callee's statics. Unrolled copies of a call

@@ -295,6 +295,7 @@ impl<'p> Verifier<'p> {
         let name = &callee.name;
         require!(callee.kind != KernelKind::Test, "the test `{name}` is called");
         require!(call.result.is_none() || callee.result.is_some(), "`{name}` has no result");
+        require!(call.is_operator == callee.is_operator(), "`{name}` is called as what it is not");
         let count = call.arguments.len();
         require!(count == callee.params.len(), "`{name}` gets {count} arguments");
 

@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dead_code::remove_dead_code;
 use chain::Chain;
-use stretch::{Graph, assign_once, is_straight};
+use stretch::{Graph, assign_once};
 
 pub fn balance_sums(kernel: &mut Kernel) {
     let mut balancer = Balancer { readers: count_readers(kernel), has_changed: false };
@@ -44,7 +44,7 @@ fn count_readers(kernel: &Kernel) -> SecondaryMap<VarId, u32> {
 
 /// Divides a block into straight stretches and single other statements.
 fn stretches(block: &[Stmt]) -> impl Iterator<Item = &[Stmt]> {
-    block.chunk_by(|a, b| is_straight(a) && is_straight(b))
+    block.chunk_by(|a, b| a.is_straight() && b.is_straight())
 }
 
 struct Balancer {
@@ -71,7 +71,7 @@ impl Mutator for Balancer {
 impl Balancer {
     /// The stretch with its chains balanced, if that shortens any.
     fn balance(&mut self, kernel: &mut Kernel, stretch: &[Stmt]) -> Option<Block> {
-        if !is_straight(&stretch[0]) {
+        if !stretch[0].is_straight() {
             return None;
         }
         let mut block = assign_once(kernel, stretch);

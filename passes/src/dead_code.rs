@@ -121,6 +121,9 @@ fn serves(stmt: &Stmt) -> Serves {
         StmtKind::Let(Let { var, .. })
         | StmtKind::Assign(Assign { var, .. })
         | StmtKind::Load(Load { var, .. }) => Serves::Only(Node::Var(*var)),
+        StmtKind::Call(Call { is_operator: true, result: Some(var), .. }) => {
+            Serves::Only(Node::Var(*var))
+        }
         StmtKind::Allocate(node) => Serves::Only(Node::Array(node.array)),
         StmtKind::Store(node) => Serves::Only(Node::Array(node.access.array)),
         StmtKind::Break(Break { label }) | StmtKind::Continue(Continue { label }) => {

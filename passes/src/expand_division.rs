@@ -19,8 +19,9 @@ use crate::scoped::Scoped;
 const MAX_UNROLLED_WIDTH: u32 = 128;
 
 pub fn expand_division(kernel: &mut Kernel) {
-    // A kernel without control is a loop in itself.
-    let mut expander = Expander { in_loop: !kernel.has_control(), ..Expander::default() };
+    // A kernel without control is a loop in itself, and a unit is a pipeline.
+    let in_loop = !kernel.has_control() || kernel.kind == KernelKind::Unit;
+    let mut expander = Expander { in_loop, ..Expander::default() };
     expander.mutate_kernel(kernel);
 }
 

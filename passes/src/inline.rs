@@ -15,7 +15,7 @@ pub fn inline(program: &mut Program) -> Result<(), Diagnostic> {
     for (_, mut kernel) in std::mem::take(&mut program.kernels) {
         Inliner { callees: &program.kernels, instances: FxHashMap::default() }
             .mutate_kernel(&mut kernel);
-        if kernel.kind == KernelKind::Function {
+        if matches!(kernel.kind, KernelKind::Function | KernelKind::Unit) {
             remove_early_returns(&mut kernel);
         }
         program.kernels.push(kernel);
@@ -83,7 +83,8 @@ struct Inliner<'a> {
 impl Mutator for Inliner<'_> {
     fn mutate_call(&mut self, kernel: &mut Kernel, call: Call, out: &mut Output) {
         let callee = &self.callees[call.callee];
-        if callee.kind != KernelKind::Function {
+        let is_nested_unit = callee.kind == KernelKind::Unit && kernel.kind == KernelKind::Unit;
+        if callee.kind != KernelKind::Function && !is_nested_unit {
             return out.push(call);
         }
 

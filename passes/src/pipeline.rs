@@ -88,7 +88,7 @@ pub const PASSES: &[Pass] = &[
         name: "flatten",
         run: |program, context| flatten(program, context.target, passes_after("flatten")),
     },
-    Pass { name: "if-convert", run: |program, _| whole_program(program, if_convert) },
+    Pass { name: "if-convert", run: |program, _| each_kernel(program, if_convert) },
     SIMPLIFY,
     DEAD_CODE,
     Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },

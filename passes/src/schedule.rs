@@ -18,10 +18,12 @@ mod search;
 mod timing;
 
 use kerf_ir::design::{Design, GraphId, Region, Schedule};
-use kerf_ir::{Diagnostic, Kernel, LoopInfo, PrimaryMap, Program};
+use kerf_ir::{Diagnostic, Kernel, KernelId, LoopInfo, PrimaryMap, Program};
 
 use crate::Context;
 use timing::Clock;
+
+type Schedules = PrimaryMap<KernelId, Schedule>;
 
 /// Schedules every kernel. It fails where a directive asks for what cannot be had.
 pub fn schedule(mut program: Program, context: &mut Context) -> Result<Design, Diagnostic> {
@@ -29,8 +31,9 @@ pub fn schedule(mut program: Program, context: &mut Context) -> Result<Design, D
     for id in program.kernels.keys() {
         regions::name_the_result(&mut program.kernels[id]);
         let kernel = &program.kernels[id];
-        let mut schedule = regions::plan(&program, kernel, context.target)?;
-        schedule_graphs(&program, kernel, &mut schedule, context)?;
+        let mut schedule = regions::plan(&program, &schedules, kernel, context.target)?;
+        schedule_graphs(&program, &schedules, kernel, &mut schedule, context)?;
+        schedule.answer = timing::answer(kernel, &schedule, context.target);
         schedules.push(schedule);
     }
     Ok(Design { program, schedules, target: context.target })
@@ -39,6 +42,7 @@ pub fn schedule(mut program: Program, context: &mut Context) -> Result<Design, D
 /// What every step needs to know about the graph that is being scheduled.
 #[derive(Clone, Copy)]
 struct Problem<'a> {
+    program: &'a Program,
     kernel: &'a Kernel,
     clock: Clock<'a>,
     /// The loop, if the graph is a pipeline.
@@ -47,12 +51,13 @@ struct Problem<'a> {
 
 fn schedule_graphs(
     program: &Program,
+    callees: &Schedules,
     kernel: &Kernel,
     schedule: &mut Schedule,
     context: &mut Context,
 ) -> Result<(), Diagnostic> {
     let sharing = timing::count_users(kernel, schedule);
-    let clock = Clock::new(context.target, program, &sharing, schedule.multipliers);
+    let clock = Clock::new(context.target, callees, &sharing, schedule.multipliers);
 
     let mut leaves: Vec<(GraphId, Option<&LoopInfo>)> = Vec::new();
     Region::for_each(&schedule.body, &mut |region| match region {
@@ -65,7 +70,7 @@ fn schedule_graphs(
 
     for (id, info) in leaves {
         let graph = &mut schedule.graphs[id];
-        let mut problem = Problem { kernel, clock, info };
+        let mut problem = Problem { program, kernel, clock, info };
         match info {
             Some(info) => request::pipeline(&mut problem, info, graph, &mut context.warnings)?,
             None => search::run_once(problem, graph),

@@ -125,7 +125,8 @@ impl Builder<'_, '_> {
         self.check_overlap(&passing.regions)?;
 
         let (site, arguments) = (self.kernel.new_site(), std::mem::take(&mut passing.arguments));
-        let call = Call { callee: callee.id, site, arguments, result: result_var };
+        let is_operator = self.world.program.kernels[callee.id].is_operator();
+        let call = Call { callee: callee.id, site, arguments, result: result_var, is_operator };
         Ok(Prepared { call, passing, result })
     }
 

@@ -212,7 +212,7 @@ fn asks_for_reset(array: &Array) -> bool {
     array.directives.iter().any(|directive| directive.value == ArrayDirective::Reset)
 }
 
-fn ram_spec(array: &Array, bank: u32) -> RamSpec {
+pub fn ram_spec(array: &Array, bank: u32) -> RamSpec {
     let (depth, shape) = (array.bank_capacity(bank), array.max_shape());
     let contents = array.contents().map(|contents| {
         let word = |address| {

@@ -10,12 +10,10 @@ mod values;
 use std::collections::BTreeMap;
 
 use kerf_ir::design::{Bank, Graph, GraphId, Node, NodeId, NodeKind};
-use kerf_ir::interface::ParamPorts;
-use kerf_ir::{KernelId, LoopInfo, Op, SecondaryMap, VarId};
+use kerf_ir::{LoopInfo, Op, SecondaryMap, VarId};
 use rustc_hash::FxHashMap;
 
 use super::memories::Request;
-use super::ports::Ports;
 use super::{Scope, Shared};
 use crate::netlist::{Net, ProbeKind};
 use crate::operators::{self, Value};
@@ -77,7 +75,7 @@ struct Pipeline<'a, 'b> {
     sets: FxHashMap<VarId, NodeId>,
     values: Values<'a>,
     /// Where each request's answer shows, in the one cycle when it does.
-    answers: SecondaryMap<NodeId, Option<Value>>,
+    answers: SecondaryMap<NodeId, Option<Net>>,
     slots: Vec<Slot>,
     stores: BTreeMap<Bank, Vec<NodeId>>,
     /// The loads in each stage that wait for stores.
@@ -146,9 +144,10 @@ impl Pipeline<'_, '_> {
                     false => self.define(id, net),
                 }
             }
-            NodeKind::Load { .. } | NodeKind::Multiply => self.expect_answer(id, node),
+            NodeKind::Load { .. } | NodeKind::Multiply | NodeKind::Call { .. } => {
+                self.expect_answer(id, node)
+            }
             NodeKind::Store(bank) => self.stores.entry(bank).or_default().push(id),
-            NodeKind::Extern(callee) => self.call_extern(id, node, callee),
             NodeKind::Receive { latency } => self.receive(id, node, latency),
             NodeKind::Read { .. } | NodeKind::Write(_) | NodeKind::Poll(..) => {
                 self.transfer(id, node)
@@ -179,13 +178,9 @@ impl Pipeline<'_, '_> {
     /// The port's data stands behind a wire, since its users are not yet in order.
     fn expect_answer(&mut self, id: NodeId, node: &Node) {
         let wire = self.scope.b.wire(self.name(node), node.ty.width);
-        self.answer(id, Value::new(wire, node.ty));
+        self.answers[id] = Some(wire);
+        self.define(id, wire);
         self.note_interlock(id);
-    }
-
-    fn answer(&mut self, id: NodeId, value: Value) {
-        self.answers[id] = Some(value);
-        self.define(id, value.net);
     }
 
     /// Asks for the ports and units. Where two stages want one, the older iteration has it.
@@ -194,7 +189,7 @@ impl Pipeline<'_, '_> {
         let mut users: Vec<_> = graph
             .nodes
             .iter()
-            .filter(|(_, node)| node.kind.bank().is_some() || node.kind == NodeKind::Multiply)
+            .filter(|&(id, node)| node.kind.bank().is_some() || self.answers[id].is_some())
             .collect();
         users.sort_by_key(|(_, node)| std::cmp::Reverse(node.stage));
 
@@ -218,6 +213,10 @@ impl Pipeline<'_, '_> {
                     };
                     self.shared.memories.read(bank, node.port, request)
                 }
+                NodeKind::Call { callee, is_shared } => {
+                    let operands = self.operands(node);
+                    self.shared.units.call(callee, is_shared.then_some(node.port), select, operands)
+                }
                 _ => {
                     let operands = [0, 1].map(|side| self.operand(node, side));
                     self.shared
@@ -226,26 +225,8 @@ impl Pipeline<'_, '_> {
                         .bits(b, node.ty.width)
                 }
             };
-            b.drive(self.answers[id].expect("it expects an answer").net, answer);
+            b.drive(self.answers[id].expect("it expects an answer"), answer);
         }
-    }
-
-    /// An extern is never frozen; like a RAM's, its answers are caught if the pipeline stalls.
-    fn call_extern(&mut self, id: NodeId, node: &Node, callee: KernelId) {
-        let Scope { b, design, library, .. } = self.scope;
-        let built = &library.kernels[callee];
-        let pins = b.instance(&design.program.kernels[callee].name, &library.netlist, built.module);
-        let ports = Ports::of_instance(&pins, &built.interface);
-        for (operand, param) in self.operands(node).into_iter().zip(&built.interface.params) {
-            let &ParamPorts::Scalar { input: Some(port), .. } = param else {
-                unreachable!("it takes scalars")
-            };
-            b.drive(ports[port], operand.bits(b, b.width(ports[port])));
-        }
-        self.answer(
-            id,
-            Value::new(ports[built.interface.result.expect("it has a result")], node.ty),
-        );
     }
 
     /// Returns the stage that decides, and whether the loop ends there at this edge.

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::Limit;
 use crate::{
-    ArrayId, Int, Interval, Kernel, KernelId, Op, OperandShape, Ports, Question, Span, StreamId,
-    Type, VarId,
+    ArrayId, Int, Interval, Kernel, KernelId, Op, OperandShape, Picoseconds, Ports, Question, Span,
+    StreamId, Type, VarId,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,6 +39,8 @@ pub struct Node {
     /// Its value is the exact result, wrapped to this.
     pub ty: Type,
     pub stage: u32,
+    /// About when in its stage it starts.
+    pub time: Picoseconds,
     /// Which port or unit of its [`Resource`] it uses.
     pub port: u32,
     /// The variable that it was bound to, for its name.
@@ -72,8 +74,12 @@ pub enum NodeKind {
     Store(Bank),
     /// `[a, b]`, on one of the shared multipliers. The value is that of its `Receive`.
     Multiply,
-    /// `[arguments…]`. If the extern has a latency, the value is that of its `Receive`.
-    Extern(KernelId),
+    /// `[arguments…]`, for a unit or an `extern fn`. If that has a latency, the value is that of
+    /// its `Receive`.
+    Call {
+        callee: KernelId,
+        is_shared: bool,
+    },
     /// `[request]`: the answer, which arrives `latency` cycles after the request.
     Receive {
         latency: u32,
@@ -124,6 +130,8 @@ pub enum Resource {
     WritePort(Bank),
     ReadWritePorts(Bank),
     Multipliers,
+    /// There are as many instances of a unit as the schedule wants.
+    Instances(KernelId),
 }
 
 impl NodeId {
@@ -134,7 +142,7 @@ impl NodeId {
 
 impl Node {
     pub fn new(kind: NodeKind, operands: &[NodeId], ty: Type, span: Span) -> Node {
-        Node { kind, operands: operands.into(), ty, stage: 0, port: 0, var: None, span }
+        Node { kind, operands: operands.into(), ty, stage: 0, time: 0, port: 0, var: None, span }
     }
 
     /// The operands that it waits for. A load does no harm, and so runs whatever its predicate.
@@ -243,10 +251,11 @@ impl NodeKind {
 
     /// What it takes turns on. A memory without latency gives each load a port of its own.
     pub fn resource(&self, kernel: &Kernel) -> Option<Resource> {
-        if *self == NodeKind::Multiply {
-            return Some(Resource::Multipliers);
-        }
-        let bank = self.bank()?;
+        let bank = match *self {
+            NodeKind::Multiply => return Some(Resource::Multipliers),
+            NodeKind::Call { callee, is_shared: true } => return Some(Resource::Instances(callee)),
+            _ => self.bank()?,
+        };
         let layout = &kernel.arrays[bank.array].layout;
         match (self, layout.ports) {
             (NodeKind::Load { .. }, _) if layout.latency == 0 => None,
@@ -267,6 +276,7 @@ impl Resource {
                 count
             }
             Resource::WritePort(_) => 1,
+            Resource::Instances(_) => u32::MAX,
             Resource::Multipliers => kernel.multiplier_limit().unwrap_or(u32::MAX),
         }
     }

@@ -16,7 +16,7 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     // Control ports come first, so that they keep their names.
     let clock = builder.port("clk", Input, 1);
     let reset = builder.port(if options.reset_low { "rst_n" } else { "rst" }, Input, 1);
-    let control = kernel.has_control().then(|| Control {
+    let control = (kernel.has_control() && !kernel.is_operator()).then(|| Control {
         start: builder.port("start", Input, 1),
         busy: builder.port("busy", Output, 1),
         done: builder.port("done", Output, 1),

@@ -219,6 +219,14 @@ impl Stmt {
         self.loop_info().is_some()
     }
 
+    /// Whether it is a single operation, such as can be part of a pipeline.
+    pub fn is_straight(&self) -> bool {
+        match &self.kind {
+            StmtKind::Call(call) => call.is_operator,
+            _ => self.blocks().is_empty() && !self.is_jump(),
+        }
+    }
+
     pub fn is_jump(&self) -> bool {
         matches!(self.kind, StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Return(_))
     }

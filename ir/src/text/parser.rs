@@ -29,8 +29,14 @@ pub fn parse(text: &str) -> Parsed<Program> {
     let (mut program, mut callees) = (Program::default(), FxHashMap::default());
     while rest[0].kind != Kind::End {
         let kernel = Kernel::new("", KernelKind::Module, Span::default());
-        let mut parser =
-            Parser { rest, callees: &callees, kernel, names: Names::default(), depth: 0 };
+        let mut parser = Parser {
+            rest,
+            program: &program,
+            callees: &callees,
+            kernel,
+            names: Names::default(),
+            depth: 0,
+        };
         let is_top = parser.eat("top");
         let name = parser.kernel()?;
 
@@ -45,6 +51,7 @@ pub fn parse(text: &str) -> Parsed<Program> {
 /// Reads one kernel.
 struct Parser<'a, 't> {
     rest: &'t [Token<'t>],
+    program: &'a Program,
     callees: &'a FxHashMap<&'t str, KernelId>,
     kernel: Kernel,
     names: Names<'t>,

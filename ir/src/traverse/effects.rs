@@ -82,7 +82,7 @@ impl Effects {
     }
 
     fn add_call(&mut self, call: &Call) {
-        self.calls = true;
+        self.calls |= !call.is_operator;
         for argument in &call.arguments {
             match argument {
                 Argument::Array(origin) => {

@@ -10,10 +10,6 @@ use super::Timing;
 /// How many operators a load counts as, and a multiplier or a divider.
 const SLOW: u32 = 3;
 
-pub fn is_straight(stmt: &Stmt) -> bool {
-    stmt.blocks().is_empty() && !stmt.is_jump() && !matches!(stmt.kind, StmtKind::Call(_))
-}
-
 /// The same stretch with every assignment at its end, and every wrap spelled out. An expression
 /// then has one value all through it, and so may move.
 pub fn assign_once(kernel: &mut Kernel, stretch: &[Stmt]) -> Block {

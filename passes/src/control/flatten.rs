@@ -19,7 +19,7 @@ const ROW_OVERHEAD: u64 = 2;
 
 /// `later` are the passes that stand between this one and the scheduler.
 pub fn flatten(program: &mut Program, target: Target, later: &[Pass]) -> Result<(), Diagnostic> {
-    let mut merger = Merger::new(program);
+    let mut merger = Merger::default();
     let mut refused = FxHashSet::default();
     loop {
         let (mut trial, mut trial_merger) = (program.clone(), merger.clone());

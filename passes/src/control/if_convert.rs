@@ -18,30 +18,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use interleave::Side;
 
-pub fn if_convert(program: &mut Program) {
-    let is_operator = |(_, kernel): &(KernelId, &Kernel)| kernel.fixed_latency().is_some();
-    let operators: FxHashSet<KernelId> =
-        program.kernels.iter().filter(is_operator).map(|(id, _)| id).collect();
-    for kernel in program.kernels.values_mut() {
-        IfConverter { operators: &operators, renamer: Renamer::default() }.mutate_kernel(kernel);
-    }
+pub fn if_convert(kernel: &mut Kernel) {
+    IfConverter::default().mutate_kernel(kernel);
 }
 
-struct IfConverter<'a> {
-    /// The callees that are as harmless as any operator.
-    operators: &'a FxHashSet<KernelId>,
+#[derive(Default)]
+struct IfConverter {
     renamer: Renamer,
 }
 
 /// What some statements leave in the variables from outside them.
 type Changes = BTreeMap<VarId, ExprId>;
 
-impl Mutator for IfConverter<'_> {
+impl Mutator for IfConverter {
     fn mutate_if(&mut self, kernel: &mut Kernel, node: If, out: &mut Output) {
-        let takes_time = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::Call(call) => !self.operators.contains(&call.callee),
-            kind => matches!(kind, StmtKind::Loop(_) | StmtKind::Dataflow(_)),
-        };
+        let takes_time = |stmt: &Stmt| !stmt.is_straight() && !matches!(stmt.kind, StmtKind::If(_));
         if any_stmt(&node.then, takes_time) || any_stmt(&node.otherwise, takes_time) {
             return self.keep(kernel, node, out);
         }
@@ -58,7 +49,7 @@ impl Mutator for IfConverter<'_> {
     }
 }
 
-impl IfConverter<'_> {
+impl IfConverter {
     /// Pushes both sides of a branch that is reached when `path` holds.
     fn branch(&mut self, kernel: &mut Kernel, node: If, path: ExprId, out: &mut Output) -> Changes {
         let condition = self.renamer.expr(kernel, node.condition);

@@ -54,7 +54,7 @@ fn shared_sites(
             cause = "the calls in a `dataflow` block run at the same time";
         } else if has_state(program, &program.kernels[callee]) {
             cause = "it keeps state from call to call, which belongs to each call site";
-        } else if program.kernels[callee].fixed_latency().is_some() {
+        } else if program.kernels[callee].is_operator() {
             cause = "each call of an `extern fn` is a unit of its own";
         } else if instances > count as usize && *shared.entry(callee).or_insert(site) != site {
             moves.insert(site, shared[&callee]);

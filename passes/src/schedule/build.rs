@@ -5,10 +5,13 @@ use kerf_ir::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Schedules;
+
 type Operands = SmallVec<[NodeId; 3]>;
 
 pub struct GraphBuilder<'a> {
     program: &'a Program,
+    callees: &'a Schedules,
     kernel: &'a Kernel,
     graph: Graph,
     /// The node that gives each variable's present value.
@@ -27,9 +30,14 @@ pub struct Final {
 }
 
 impl<'a> GraphBuilder<'a> {
-    pub fn new(program: &'a Program, kernel: &'a Kernel) -> GraphBuilder<'a> {
+    pub fn new(
+        program: &'a Program,
+        callees: &'a Schedules,
+        kernel: &'a Kernel,
+    ) -> GraphBuilder<'a> {
         GraphBuilder {
             program,
+            callees,
             kernel,
             graph: Graph::default(),
             values: FxHashMap::default(),
@@ -87,7 +95,7 @@ impl<'a> GraphBuilder<'a> {
                 let operands = [value, self.predicate(write.predicate)];
                 self.push(NodeKind::Write(self.fifo(write.lane)), &operands, Type::BOOL);
             }
-            StmtKind::Call(call) => self.call_extern(call),
+            StmtKind::Call(call) => self.call_operator(call),
             StmtKind::Allocate(_) => {}
             other => unreachable!("earlier passes leave no {other:?} in straight-line code"),
         }
@@ -133,7 +141,7 @@ impl<'a> GraphBuilder<'a> {
         self.bind(var, value);
     }
 
-    fn call_extern(&mut self, call: &Call) {
+    fn call_operator(&mut self, call: &Call) {
         let callee = &self.program.kernels[call.callee];
         let (Some(var), Some(result)) = (call.result, &callee.result) else { return };
 
@@ -142,8 +150,12 @@ impl<'a> GraphBuilder<'a> {
             let Argument::Value(value) = argument else { unreachable!("it takes only scalars") };
             operands.push(self.stored(*value, param.data.ty()));
         }
-        let request = self.push(NodeKind::Extern(call.callee), &operands, result.ty());
-        let value = self.receive(request, callee.fixed_latency().expect("it is an extern fn"));
+        let latency = self.callees[call.callee].answer.expect("it is an operator").latency;
+        // Sharing logic that has no register in it would make false loops.
+        let is_shared = callee.kind == KernelKind::Unit && latency > 0;
+        let request =
+            self.share(NodeKind::Call { callee: call.callee, is_shared }, &operands, result.ty());
+        let value = self.receive(request, latency);
         self.bind(var, value);
     }
 
@@ -151,7 +163,7 @@ impl<'a> GraphBuilder<'a> {
         if latency == 0 {
             return request;
         }
-        self.push(NodeKind::Receive { latency }, &[request], self.graph.nodes[request].ty)
+        self.share(NodeKind::Receive { latency }, &[request], self.graph.nodes[request].ty)
     }
 
     fn bind(&mut self, var: VarId, value: NodeId) {

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use kerf_ir::design::{Bank, Fifo, Graph, Limit, Node, NodeKind, Resource};
+use kerf_ir::design::{Bank, Fifo, Graph, Limit, Node, NodeId, NodeKind, Resource};
 use kerf_ir::{EntityRef, Kernel, Op, Picoseconds, Spanned, VarId};
 
 use super::Problem;
 use super::constraints::Reason;
 use super::place::Recurrence;
-use super::timing::Timing;
 
 /// Something that serves a fixed number of nodes in a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +17,8 @@ enum Server {
 }
 
 /// The least interval that ports and streams allow, if that is above 1, and why.
-pub fn busiest(kernel: &Kernel, graph: &Graph) -> Option<(u32, Limit)> {
+pub fn busiest(problem: Problem, graph: &Graph) -> Option<(u32, Limit)> {
+    let kernel = problem.kernel;
     let mut users: BTreeMap<Server, Vec<&Node>> = BTreeMap::new();
     for node in graph.nodes.values() {
         let end = node.kind.fifo_end().filter(|_| node.kind.transfers());
@@ -34,10 +34,11 @@ pub fn busiest(kernel: &Kernel, graph: &Graph) -> Option<(u32, Limit)> {
     };
     let (server, users) = users.iter().rev().max_by_key(|(server, users)| cycles(server, users))?;
     let ii = cycles(server, users);
-    (ii > 1).then(|| (ii, contention(kernel, *server, users)))
+    (ii > 1).then(|| (ii, contention(problem, *server, users)))
 }
 
-fn contention(kernel: &Kernel, server: Server, users: &[&Node]) -> Limit {
+fn contention(problem: Problem, server: Server, users: &[&Node]) -> Limit {
+    let kernel = problem.kernel;
     let count = users.len();
     let (cause, hint) = match server {
         Server::FifoEnd(fifo, _) => {
@@ -49,13 +50,14 @@ fn contention(kernel: &Kernel, server: Server, users: &[&Node]) -> Limit {
         }
         Server::Resource(resource) => shortage(kernel, resource, count),
     };
-    let step = |node: &&Node| Spanned { value: action(kernel, node), span: node.span };
+    let step = |node: &&Node| Spanned { value: action(problem, node), span: node.span };
     Limit { cause, steps: users.iter().map(step).collect(), hint: Some(hint) }
 }
 
 fn shortage(kernel: &Kernel, resource: Resource, count: usize) -> (String, String) {
     let capacity = resource.capacity(kernel);
     let (bank, port, access, more) = match resource {
+        Resource::Instances(_) => unreachable!("there are always enough"),
         Resource::Multipliers => {
             let cause =
                 format!("`limit(mul = {capacity})` shares the multipliers among {count} products");
@@ -80,11 +82,16 @@ pub fn recurrence(problem: Problem, graph: &Graph, recurrence: &Recurrence, ii: 
     let kernel = problem.kernel;
     let carried = recurrence.edges.iter().filter(|edge| edge.distance > 0);
     let reason = carried.map(|edge| edge.reason).max_by_key(|reason| interest(kernel, *reason));
-    let (subject, hint) = subject(kernel, reason.unwrap_or(Reason::Waiting));
+    let (subject, mut hint) = subject(kernel, reason.unwrap_or(Reason::Waiting));
+    let is_unit =
+        |&id: &NodeId| matches!(graph.nodes[id].kind, NodeKind::Call { is_shared: true, .. });
+    if recurrence.nodes.iter().any(is_unit) {
+        hint = format!("a float sum in an `accum` runs at one a cycle, and is exact; {hint}");
+    }
 
     let timings = problem.clock.timings(kernel, graph);
-    let step = |&id: &_| {
-        let (node, timing): (&Node, Timing) = (&graph.nodes[id], timings[EntityRef::index(id)]);
+    let step = |&id: &NodeId| {
+        let (node, timing) = (&graph.nodes[id], timings[id.index()]);
         let time = match timing.arrival.filter(|arrival| arrival.stage > 0) {
             Some(arrival) => {
                 format!(" ({} and {})", cycles(arrival.stage), nanoseconds(arrival.time))
@@ -93,7 +100,7 @@ pub fn recurrence(problem: Problem, graph: &Graph, recurrence: &Recurrence, ii: 
             None if timing.delay > 0 => format!(" ({})", nanoseconds(timing.delay)),
             None => return None,
         };
-        Some(Spanned { value: action(kernel, node) + &time, span: node.span })
+        Some(Spanned { value: action(problem, node) + &time, span: node.span })
     };
     let steps = recurrence.nodes.iter().filter_map(step).collect();
     Limit { cause: format!("{subject} takes more than {}", cycles(ii)), steps, hint: Some(hint) }
@@ -137,7 +144,7 @@ fn subject(kernel: &Kernel, reason: Reason) -> (String, String) {
     }
 }
 
-fn action(kernel: &Kernel, node: &Node) -> String {
+fn action(Problem { program, kernel, .. }: Problem, node: &Node) -> String {
     let stream = |fifo: Fifo| &kernel.streams[fifo.stream].name;
     match node.kind {
         NodeKind::Load { bank, .. } => format!("load from `{}`", kernel.arrays[bank.array].name),
@@ -147,7 +154,7 @@ fn action(kernel: &Kernel, node: &Node) -> String {
         NodeKind::Poll(fifo, _) => format!("poll of `{}`", stream(fifo)),
         NodeKind::Apply(op) => operator(op).into(),
         NodeKind::Multiply => operator(Op::Mul).into(),
-        NodeKind::Extern(_) => "extern call".into(),
+        NodeKind::Call { callee, .. } => program.kernels[callee].name.replace('_', " "),
         _ => "exit test".into(),
     }
 }

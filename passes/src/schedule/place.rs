@@ -91,7 +91,7 @@ impl Attempt<'_> {
         incoming: &SecondaryMap<NodeId, Vec<Edge>>,
     ) -> Placement {
         let mut placement = Placement::with_capacity(self.graph.nodes.len());
-        let mut reservations = Reservations::new(self.ii);
+        let mut reservations = Reservations::new(self.problem, self.graph, self.ii);
         for (id, node) in &self.graph.nodes {
             let mut placed = floors[id];
             for &operand in node.needed_operands() {
@@ -106,8 +106,7 @@ impl Attempt<'_> {
             }
 
             if let Some(resource) = node.kind.resource(self.problem.kernel) {
-                let capacity = resource.capacity(self.problem.kernel);
-                let (stage, port) = reservations.take(resource, capacity, placed.start.stage);
+                let (stage, port) = reservations.take(resource, placed.start.stage);
                 placed.start = placed.start.max(Moment::start_of(stage));
                 placed.port = port;
             }

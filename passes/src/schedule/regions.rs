@@ -6,7 +6,7 @@ use kerf_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Final, GraphBuilder};
-use super::{request, timing};
+use super::{Schedules, request, timing};
 
 /// Makes the final `Return` give a variable whose register can hold the result.
 pub fn name_the_result(kernel: &mut Kernel) {
@@ -25,9 +25,15 @@ pub fn name_the_result(kernel: &mut Kernel) {
 }
 
 /// A kernel's regions, with graphs that have no stages yet.
-pub fn plan(program: &Program, kernel: &Kernel, target: Target) -> Result<Schedule, Diagnostic> {
+pub fn plan(
+    program: &Program,
+    callees: &Schedules,
+    kernel: &Kernel,
+    target: Target,
+) -> Result<Schedule, Diagnostic> {
     let mut planner = Planner {
         program,
+        callees,
         kernel,
         schedule: Schedule::default(),
         endings: Vec::new(),
@@ -47,6 +53,7 @@ pub fn plan(program: &Program, kernel: &Kernel, target: Target) -> Result<Schedu
 
 struct Planner<'a> {
     program: &'a Program,
+    callees: &'a Schedules,
     kernel: &'a Kernel,
     schedule: Schedule,
     endings: Vec<Ending>,
@@ -84,7 +91,7 @@ impl<'a> Planner<'a> {
         let mut regions = Vec::new();
         for stmt in block {
             self.declared_at.extend(stmt.bound_var().map(|var| (var, self.nesting)));
-            if self.program.is_straight(stmt) {
+            if stmt.is_straight() {
                 open.add(stmt);
                 continue;
             }
@@ -152,7 +159,7 @@ impl<'a> Planner<'a> {
             let step = match &stmt.kind {
                 StmtKind::Loop(inner) => format!("the loop `{}`", inner.info.name),
                 StmtKind::Dataflow(_) => "a `dataflow` block".to_string(),
-                StmtKind::Call(call) if !self.program.is_straight(stmt) => {
+                StmtKind::Call(call) if !call.is_operator => {
                     format!("a call of `{}`", self.program.kernels[call.callee].name)
                 }
                 _ => return false,
@@ -177,7 +184,7 @@ impl<'a> Planner<'a> {
     }
 
     fn builder(&self) -> GraphBuilder<'a> {
-        GraphBuilder::new(self.program, self.kernel)
+        GraphBuilder::new(self.program, self.callees, self.kernel)
     }
 
     fn close_block(&mut self, open: &mut GraphBuilder<'a>) -> Option<Region> {

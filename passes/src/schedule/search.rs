@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::alias::Addresses;
 use super::constraints::{self, Reason};
-use super::place::{Attempt, Recurrence};
+use super::place::{Attempt, Placed, Recurrence};
 use super::{Problem, explain, postpone};
 
 /// After this many bypasses, one by one, every register may have one.
@@ -47,7 +47,7 @@ impl<'a> Search<'a> {
 
     /// The loop at the least interval that was found, with what limits it.
     pub fn fastest(&self) -> Graph {
-        let (least, mut limit) = match explain::busiest(self.problem.kernel, self.graph) {
+        let (least, mut limit) = match explain::busiest(self.problem, self.graph) {
             Some((least, limit)) => (least, Some(limit)),
             None => (1, None),
         };
@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
 
     /// The loop at exactly this interval, or why it cannot be.
     pub fn at(&self, ii: u32) -> Result<Graph, Limit> {
-        match explain::busiest(self.problem.kernel, self.graph) {
+        match explain::busiest(self.problem, self.graph) {
             Some((least, limit)) if least > ii => Err(limit),
             _ => self.with_remedies(ii),
         }
@@ -165,7 +165,8 @@ impl<'a> Search<'a> {
         postpone::save_registers(&attempt, &mut placement);
 
         for (id, node) in &mut graph.nodes {
-            (node.stage, node.port) = (placement[id].start.stage, placement[id].port);
+            let Placed { start, port, .. } = placement[id];
+            (node.stage, node.time, node.port) = (start.stage, start.time, port);
             graph.depth = graph.depth.max(node.stage + 1);
         }
         if problem.info.is_some() {

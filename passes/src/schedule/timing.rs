@@ -1,8 +1,13 @@
 //! How long each node takes, within a cycle and across cycles.
 
 use kerf_ir::design::*;
-use kerf_ir::{Kernel, Op, OperandShape, Picoseconds, Program, Target, Type};
+use kerf_ir::{Kernel, KernelKind, Op, OperandShape, Picoseconds, Target, Type};
 use rustc_hash::FxHashMap;
+
+use super::Schedules;
+
+/// How many calls a unit leaves time to choose among.
+const CALLS_PER_UNIT: u32 = 4;
 
 /// A time within a stage. Later moments are greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +30,7 @@ pub struct Clock<'a> {
     pub target: Target,
     /// The time that a cycle has for logic.
     pub budget: Picoseconds,
-    program: &'a Program,
+    callees: &'a Schedules,
     users: &'a FxHashMap<Resource, u32>,
     multipliers: Option<SharedMultipliers>,
 }
@@ -61,11 +66,11 @@ impl Timing {
 impl<'a> Clock<'a> {
     pub fn new(
         target: Target,
-        program: &'a Program,
+        callees: &'a Schedules,
         users: &'a FxHashMap<Resource, u32>,
         multipliers: Option<SharedMultipliers>,
     ) -> Clock<'a> {
-        Clock { target, budget: target.logic_budget(), program, users, multipliers }
+        Clock { target, budget: target.logic_budget(), callees, users, multipliers }
     }
 
     /// Whether something may begin at `time`. What is slower than the clock gets a stage's start.
@@ -107,6 +112,9 @@ impl<'a> Clock<'a> {
             self.target.mux_delay(self.users[&resource].div_ceil(resource.capacity(kernel)))
         });
         match node.kind {
+            NodeKind::Input(_) if kernel.kind == KernelKind::Unit => {
+                Timing::request(0, 0, self.target.mux_delay(CALLS_PER_UNIT))
+            }
             NodeKind::Const(_) | NodeKind::Input(_) | NodeKind::Get(_) => Timing::chained(0),
             NodeKind::Set { .. } | NodeKind::Receive { .. } => Timing::chained(0),
             NodeKind::Apply(op) => {
@@ -118,13 +126,12 @@ impl<'a> Clock<'a> {
                 let units = self.multipliers.expect("the multipliers are shared");
                 Timing::request(sharing + product_delay(self.target, units), units.latency(), hold)
             }
-            // Nothing is known of an extern's paths, so it gets registers on both sides.
-            NodeKind::Extern(callee) => match self.program.kernels[callee].fixed_latency() {
-                Some(latency @ 1..) => {
-                    Timing::request(self.budget, latency, self.budget / 2 + hold)
+            NodeKind::Call { callee, .. } => {
+                match self.callees[callee].answer.expect("it is an operator") {
+                    Answer { latency: 0, time } => Timing::chained(time),
+                    Answer { latency, time } => Timing::request(self.budget, latency, time + hold),
                 }
-                _ => Timing::chained(self.budget),
-            },
+            }
             // A predicate goes on into the stall logic.
             NodeKind::Read { .. } | NodeKind::Poll(..) => Timing::request(2 * mux, 0, 2 * mux),
             NodeKind::Write(_) => Timing::chained(2 * mux),
@@ -162,6 +169,23 @@ impl<'a> Clock<'a> {
         let address = varying(graph.nodes[load.operands[0]].ty);
         self.target.delay(Op::Eq, &[address.clone(), address], Type::BOOL) + self.mux()
     }
+}
+
+/// When a scheduled kernel's result comes, if it is an operator.
+pub fn answer(kernel: &Kernel, schedule: &Schedule, target: Target) -> Option<Answer> {
+    if let Some(latency) = kernel.fixed_latency() {
+        // Nothing is known of an extern's paths, so little may stand on either side of it.
+        let time = target.logic_budget() / if latency == 0 { 1 } else { 2 };
+        return Some(Answer { latency, time });
+    }
+    if kernel.kind != KernelKind::Unit {
+        return None;
+    }
+    let &[Region::Block(graph)] = &schedule.body[..] else {
+        panic!("the unit `{}` has a loop", kernel.name)
+    };
+    let result = schedule.graphs[graph].nodes.values().next_back().expect("it sets its result");
+    Some(Answer { latency: result.stage, time: result.time })
 }
 
 /// How many nodes of a kernel take turns on each resource.

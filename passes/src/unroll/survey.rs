@@ -45,7 +45,7 @@ impl Surveyor<'_> {
         self.survey.operations = self.survey.operations.saturating_add(operations);
         match &stmt.kind {
             StmtKind::For(node) => copies = copies.saturating_mul(self.enter(node)?),
-            StmtKind::Loop(_) | StmtKind::Call(_) => return None,
+            StmtKind::Loop(_) | StmtKind::Call(Call { is_operator: false, .. }) => return None,
             StmtKind::Let(node)
                 if !self.kernel.is_mutable(node.var) && self.knows(&[node.value]) =>
             {

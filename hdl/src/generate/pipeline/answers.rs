@@ -24,7 +24,7 @@ impl Pipeline<'_, '_> {
     pub(super) fn receive(&mut self, id: NodeId, node: &Node, latency: u32) {
         let (b, request) = (self.scope.b, node.operands[0]);
         let asked = self.graph.nodes[request].stage;
-        let mut value = self.answers[request].expect("the request came first").net;
+        let mut value = self.answers[request].expect("the request came first");
         if !self.stages.can_freeze(asked + 1) && !self.is_forwarded(request) {
             return self.define(id, value);
         }

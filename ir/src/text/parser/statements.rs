@@ -162,7 +162,8 @@ impl<'t> Parser<'_, 't> {
         })?;
         let site = site.unwrap_or_else(|| self.kernel.new_site());
         self.kernel.reserve_site(site);
-        Ok(Call { callee, site, arguments, result })
+        let is_operator = self.program.kernels[callee].is_operator();
+        Ok(Call { callee, site, arguments, result, is_operator })
     }
 
     fn argument(&mut self) -> Parsed<Argument> {

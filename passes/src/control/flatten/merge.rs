@@ -23,24 +23,13 @@ pub struct Merged {
     pub wanted_ii: Option<u32>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Merger {
-    /// The callees that fit in a pipeline.
-    operators: SecondaryMap<KernelId, bool>,
     /// The variables that a merged loop leaves as it found them.
     restored: FxHashSet<(KernelId, VarId)>,
 }
 
 impl Merger {
-    pub fn new(program: &Program) -> Merger {
-        let is_operator =
-            |(id, kernel): (KernelId, &Kernel)| (id, kernel.fixed_latency().is_some());
-        Merger {
-            operators: program.kernels.iter().map(is_operator).collect(),
-            restored: FxHashSet::default(),
-        }
-    }
-
     /// Merges each innermost loop, but for the refused ones, with a loop that holds it alone.
     pub fn merge_innermost(
         &mut self,
@@ -89,7 +78,7 @@ impl Round<'_> {
         let mut calls = false;
         for_each_stmt(&outer.body, |stmt| match &stmt.kind {
             StmtKind::Loop(node) => inner.push(&node.info),
-            StmtKind::Call(call) => calls |= !self.merger.operators[call.callee],
+            StmtKind::Call(call) => calls |= !call.is_operator,
             StmtKind::Dataflow(_) => calls = true,
             _ => {}
         });
