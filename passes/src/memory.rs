@@ -7,9 +7,11 @@ mod plan;
 mod reuse;
 mod scalars;
 mod scan;
+mod set_up;
 
 pub use addresses::lower_addresses;
 pub use dependences::record_dependences;
 pub use plan::plan_memories;
 pub use reuse::reuse;
 pub use scalars::replace_scalars;
+pub use set_up::set_up_rows;

@@ -14,7 +14,9 @@ use crate::forward_memory::forward_memory;
 use crate::hoist::hoist;
 use crate::inline::inline;
 use crate::loops::transform_loops;
-use crate::memory::{lower_addresses, plan_memories, record_dependences, replace_scalars, reuse};
+use crate::memory::{
+    lower_addresses, plan_memories, record_dependences, replace_scalars, reuse, set_up_rows,
+};
 use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::promote_arrays::promote_arrays;
@@ -66,6 +68,12 @@ pub const PASSES: &[Pass] = &[
     DEAD_CODE,
     Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
     // Plan the memories that are left.
+    Pass {
+        name: "set-up-rows",
+        run: |program, context| {
+            each_kernel(program, |kernel| set_up_rows(kernel, context.target.family))
+        },
+    },
     Pass {
         name: "plan-memories",
         run: |program, context| plan_memories(program, context.target.family),

@@ -7,6 +7,7 @@
 //! Needs: memories planned.
 //! Promises: every place is a `Place::Word`, and accesses that may touch one element keep their order.
 
+mod guarded;
 mod locate;
 mod windows;
 
@@ -21,6 +22,7 @@ use locate::{bank_coordinate, word_address};
 use windows::{Window, Windows};
 
 pub fn lower_addresses(kernel: &mut Kernel) {
+    guarded::sink_stores(kernel);
     let mut forms = AffineForms::new(kernel);
     let windows = Windows::find(kernel, &mut forms);
     let mut lowerer =

@@ -19,6 +19,7 @@ use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
 use copies::Copies;
+pub use needs::is_small;
 use needs::{KernelNeeds, Needs};
 
 pub fn plan_memories(program: &mut Program, family: Family) -> Result<(), Diagnostic> {

@@ -7,6 +7,7 @@
 //! Promises: no `reuse` directive remains.
 
 mod buffers;
+mod feeds;
 mod geometry;
 mod nest;
 mod stencils;

@@ -12,7 +12,7 @@ use kerf_ir::traverse::{Effects, Output, for_each_stmt};
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::affine::{Affine, AffineForms};
+use crate::analysis::affine::{Affine, AffineForms, Overlap};
 use crate::analysis::callees::Callees;
 use crate::analysis::dependence::{Reference, Region, Resource};
 
@@ -21,6 +21,9 @@ const MAX_COMPARISONS: usize = 1 << 17;
 
 /// Only loops with at most this many levels of loops inside them are looked at.
 const MAX_HEIGHT: usize = 8;
+
+/// How far before a loop the store of an element's first value is looked for.
+const MAX_LOOK_BACK: usize = 512;
 
 pub fn replace_scalars(program: &mut Program) -> Result<(), Diagnostic> {
     let callees = Callees::new(program);
@@ -57,6 +60,30 @@ impl ScalarReplacer<'_> {
             out.block.append(&mut after.block);
         }
         out.block
+    }
+
+    /// The position and value of a store to an element, if that is the block's last use of it.
+    fn last_store(
+        &mut self,
+        kernel: &Kernel,
+        element: &Access,
+        block: &Block,
+    ) -> Option<(usize, ExprId)> {
+        for (position, stmt) in block.iter().enumerate().rev().take(MAX_LOOK_BACK) {
+            let overlap = match (stmt.access(), &stmt.kind) {
+                (Some(access), _) => self.forms.overlap(kernel, access, element),
+                (None, StmtKind::Let(_) | StmtKind::Assign(_)) => Overlap::Never,
+                (None, _) => Overlap::Maybe,
+            };
+            match (overlap, &stmt.kind) {
+                (Overlap::Never, _) => {}
+                (Overlap::Always, &StmtKind::Store(Store { value, predicate: None, .. })) => {
+                    return Some((position, value));
+                }
+                _ => return None,
+            }
+        }
+        None
     }
 
     fn survey<'a>(&mut self, kernel: &Kernel, nest: &'a Stmt) -> Survey<'a> {

@@ -134,7 +134,8 @@ impl Needs {
     }
 }
 
-fn is_small(array: &Array, words: u64, family: Family) -> bool {
+/// Whether a bank of so many words is best read at once, from LUT memory or registers.
+pub fn is_small(array: &Array, words: u64, family: Family) -> bool {
     let is_rom = matches!(array.kind, ArrayKind::Constant(_));
     let limit = match family {
         Family::Ice40 if !is_rom => MAX_SMALL_BITS_IN_REGISTERS,

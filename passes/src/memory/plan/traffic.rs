@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use kerf_ir::traverse::{any_stmt, for_each_stmt};
-use kerf_ir::{Array, ArrayId, Int, Kernel, Split, StmtKind};
+use kerf_ir::{Array, ArrayId, Int, Kernel, Split, Stmt, StmtKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::request::tidy;
@@ -39,18 +39,7 @@ impl Traffic {
                 return;
             }
 
-            let mut iterations: BTreeMap<ArrayId, Iteration> = BTreeMap::new();
-            for_each_stmt(stmt.blocks()[0], |stmt| {
-                let Some(access) = stmt.access() else { return };
-                let iteration = iterations.entry(access.array).or_default();
-                let is_load = matches!(stmt.kind, StmtKind::Load(_));
-                let list = if is_load { &mut iteration.loads } else { &mut iteration.stores };
-                if list.len() < MAX_ACCESSES {
-                    let indices = access.exprs().iter();
-                    list.push(indices.map(|&it| Index::new(kernel, &mut forms, it)).collect());
-                }
-            });
-            for (array, iteration) in iterations {
+            for (array, iteration) in accesses(kernel, &mut forms, stmt.blocks()[0]) {
                 traffic.entry(array).or_default().add(&iteration);
             }
         });
@@ -111,6 +100,36 @@ impl Traffic {
         });
         changes.filter(|splits| bank_count(splits) <= MAX_BANKS)
     }
+}
+
+/// The accesses of a block. Opposite branches share ports, so only the busier of them counts.
+fn accesses(
+    kernel: &Kernel,
+    forms: &mut AffineForms,
+    block: &[Stmt],
+) -> BTreeMap<ArrayId, Iteration> {
+    let mut found: BTreeMap<ArrayId, Iteration> = BTreeMap::new();
+    for stmt in block {
+        if let Some(access) = stmt.access() {
+            let indices = access.exprs().iter().map(|&it| Index::new(kernel, forms, it)).collect();
+            let Iteration { loads, stores } = found.entry(access.array).or_default();
+            if matches!(stmt.kind, StmtKind::Load(_)) { loads } else { stores }.push(indices);
+        }
+
+        let branches = stmt.blocks().into_iter().flat_map(|inner| accesses(kernel, forms, inner));
+        for (array, branches) in branches.into_group_map() {
+            let (loads, stores): (Vec<_>, Vec<_>) =
+                branches.into_iter().map(|it| (it.loads, it.stores)).unzip();
+            let total = found.entry(array).or_default();
+            total.loads.extend(loads.into_iter().max_by_key(Vec::len).unwrap_or_default());
+            total.stores.extend(stores.into_iter().max_by_key(Vec::len).unwrap_or_default());
+        }
+    }
+    for iteration in found.values_mut() {
+        iteration.loads.truncate(MAX_ACCESSES);
+        iteration.stores.truncate(MAX_ACCESSES);
+    }
+    found
 }
 
 fn bank_count(splits: &[Split]) -> u32 {

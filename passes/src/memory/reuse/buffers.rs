@@ -9,7 +9,8 @@ use kerf_ir::traverse::Output;
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::geometry::{Feed, Geometry};
+use super::feeds::Feed;
+use super::geometry::Geometry;
 use crate::memory::scan::{Scan, access_at, advance};
 
 pub struct Buffers<'g> {

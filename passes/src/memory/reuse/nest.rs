@@ -1,11 +1,11 @@
 //! Turns a stencil's nest into its scan.
 
-use kerf_ir::traverse::{Output, Replacer, edit_each_stmt};
+use kerf_ir::traverse::{Output, edit_each_stmt};
 use kerf_ir::*;
 
 use super::buffers::Buffers;
 use super::geometry::Geometry;
-use crate::memory::scan::{Scan, restate_accesses};
+use crate::memory::scan::{Scan, declare_outside, read_carriers, restate_accesses};
 use crate::unroll::copies::only_if;
 
 pub fn rewrite(kernel: &mut Kernel, geometry: &Geometry, node: For, out: &mut Output) {
@@ -71,35 +71,7 @@ fn guard_prelude(
     rest: &mut Block,
     out: &mut Output,
 ) {
-    let (mut guarded, mut exports) = (Output::at(out.span), Output::at(out.span));
-    let mut replacer = Replacer::default();
-    for mut stmt in prelude {
-        let Some(var) = stmt.bound_var().filter(|_| !stmt.is_loop()) else {
-            let is_declaration = matches!(stmt.kind, StmtKind::Allocate(_));
-            if is_declaration { &mut *out } else { &mut guarded }.block.push(stmt);
-            continue;
-        };
-
-        let variable = kernel.vars[var].clone();
-        let idle = kernel.exprs.constant(&variable.range.lo);
-        if let (StmtKind::Let(Let { value, .. }), true) = (&stmt.kind, kernel.is_mutable(var)) {
-            out.push(Let { var, value: idle });
-            stmt.kind = Assign { var, value: *value }.into();
-            guarded.block.push(stmt);
-            continue;
-        }
-
-        let carrier = kernel.vars.push(Variable { kind: VarKind::Mutable, ..variable.clone() });
-        out.push(Let { var: carrier, value: idle });
-        guarded.block.push(stmt);
-        guarded.push(Assign { var: carrier, value: kernel.read(var) });
-
-        let copy = kernel.vars.push(variable);
-        exports.push(Let { var: copy, value: kernel.read(carrier) });
-        replacer.substitute(var, kernel.read(copy));
-    }
-
-    out.block.extend(only_if(kernel, condition, guarded.block, out.span));
-    out.block.append(&mut exports.block);
-    replacer.block(kernel, rest);
+    let (guarded, carriers) = declare_outside(kernel, prelude, out);
+    out.block.extend(only_if(kernel, condition, guarded, out.span));
+    read_carriers(kernel, &carriers, rest, out);
 }

@@ -8,12 +8,9 @@ use kerf_ir::traverse::{Exit, Output};
 use kerf_ir::*;
 
 use super::{Edits, MAX_COMPARISONS, ScalarReplacer, Survey, Use, fetch, register};
-use crate::analysis::affine::{Affine, Overlap};
+use crate::analysis::affine::Affine;
 use crate::analysis::dependence::Meeting;
 use crate::memory::scan::{access_at, is_invariant};
-
-/// How far before a loop the store of an element's first value is looked for.
-const MAX_LOOK_BACK: usize = 512;
 
 /// The uses of one element.
 type Element<'s> = Vec<&'s Use<'s>>;
@@ -34,15 +31,18 @@ impl ScalarReplacer<'_> {
             let var = register(kernel, array, "kept");
 
             let is_written = uses.iter().any(|it| it.reference.writes);
-            let is_preset =
-                is_written && self.take_over_store(kernel, &access, var, &mut before.block);
-            if !is_preset {
+            // The store of a first value would compete with the last for the port, once flattened.
+            let preset = self.last_store(kernel, &access, &before.block).filter(|_| is_written);
+            if let Some((position, value)) = preset {
+                before.block[position].kind = Let { var, value }.into();
+            } else {
                 let value = fetch(kernel, array, element, before);
                 before.push(Let { var, value });
             }
 
             // An element that the loop does not write may be unwritten, or even out of range.
-            let needs_flag = is_written && !is_preset && !is_surely_written(kernel, &survey, &uses);
+            let needs_flag =
+                is_written && preset.is_none() && !is_surely_written(kernel, &survey, &uses);
             let flag = needs_flag.then(|| kernel.new_var("written", Type::BOOL, VarKind::Mutable));
             if let Some(var) = flag {
                 before.push(Let { var, value: kernel.exprs.constant(0) });
@@ -54,33 +54,6 @@ impl ScalarReplacer<'_> {
             }
         }
         edits.apply(nest);
-    }
-
-    /// Makes the store that sets an element just before the loop declare `var` instead. Two stores
-    /// would compete for the port once the nest is flattened.
-    fn take_over_store(
-        &mut self,
-        kernel: &Kernel,
-        element: &Access,
-        var: VarId,
-        before: &mut Block,
-    ) -> bool {
-        for stmt in before.iter_mut().rev().take(MAX_LOOK_BACK) {
-            let overlap = match (stmt.access(), &stmt.kind) {
-                (Some(access), _) => self.forms.overlap(kernel, access, element),
-                (None, StmtKind::Let(_) | StmtKind::Assign(_)) => Overlap::Never,
-                (None, _) => Overlap::Maybe,
-            };
-            match (overlap, &stmt.kind) {
-                (Overlap::Never, _) => {}
-                (Overlap::Always, &StmtKind::Store(Store { value, predicate: None, .. })) => {
-                    stmt.kind = Let { var, value }.into();
-                    return true;
-                }
-                _ => return false,
-            }
-        }
-        false
     }
 }
 

@@ -13,7 +13,7 @@ use kerf_ir::*;
 use super::chains::{Chain, Path, find_chains};
 use super::{Edits, ScalarReplacer, fetch, register};
 use crate::analysis::affine::Affine;
-use crate::memory::scan::{Scan, is_invariant, restate_accesses};
+use crate::memory::scan::{Scan, access_at, is_invariant, restate_accesses};
 
 /// A loop on its own starts early only if that saves more loads before it than this.
 const MAX_PRELOADS: u64 = 4;
@@ -22,6 +22,8 @@ struct Window {
     path: Path,
     /// By age.
     registers: Vec<VarId>,
+    /// Whether the stores before the loop fill the registers, so that no loads need to.
+    is_preset: bool,
 }
 
 impl ScalarReplacer<'_> {
@@ -36,7 +38,7 @@ impl ScalarReplacer<'_> {
         let survey = self.survey(kernel, nest);
         let mut edits = Edits::default();
         let chains = find_chains(kernel, &survey, node).into_iter();
-        let windows = chains.map(|chain| Window::new(kernel, chain, &mut edits)).collect_vec();
+        let mut windows = chains.map(|chain| Window::new(kernel, chain, &mut edits)).collect_vec();
         if windows.is_empty() {
             return;
         }
@@ -46,6 +48,10 @@ impl ScalarReplacer<'_> {
         edits.apply(nest);
         let StmtKind::For(node) = &mut nest.kind else { return };
 
+        for window in windows.iter_mut().filter(|window| window.path.is_led_by_store) {
+            self.preset(kernel, window, &bounds[0], &node.step, before);
+        }
+
         let is_innermost = !any_stmt(&node.body, Stmt::is_loop);
         let preloads: u64 = windows.iter().map(|window| window.path.span).sum();
         if is_innermost && (is_in_loop || preloads > MAX_PRELOADS) {
@@ -53,6 +59,31 @@ impl ScalarReplacer<'_> {
         } else {
             preload(kernel, node, &bounds[0], &windows, before);
         }
+    }
+
+    /// Declares a window's registers with the values just stored, if those are all that it needs.
+    fn preset(
+        &mut self,
+        kernel: &mut Kernel,
+        window: &mut Window,
+        start: &Affine,
+        step: &Int,
+        before: &mut Output,
+    ) {
+        let stores = (1..=window.path.span).zip(&window.registers).map(|(age, &var)| {
+            let element = window.path.front(&start.clone().plus(-step * age));
+            let access = access_at(&mut kernel.exprs, window.path.array, &element);
+            let (position, value) = self.last_store(kernel, &access, &before.block)?;
+            Some((position, Let { var, value }))
+        });
+        let Some(stores) = stores.collect::<Option<Vec<_>>>() else { return };
+
+        for (position, declaration) in stores.into_iter().sorted_by_key(|it| it.0).rev() {
+            before.block.insert(position, Stmt::new(declaration, before.span));
+        }
+        let oldest = window.registers[window.path.span as usize];
+        before.push(Let { var: oldest, value: kernel.exprs.constant(0) });
+        window.is_preset = true;
     }
 
     /// The form of a loop's bound, which keeps its value while the loop runs.
@@ -79,7 +110,7 @@ fn start_early(
     before: &mut Output,
 ) {
     let zero = kernel.exprs.constant(0);
-    let registers = windows.iter().flat_map(|window| &window.registers);
+    let registers = windows.iter().filter(|it| !it.is_preset).flat_map(|it| &it.registers);
     registers.for_each(|&var| before.push(Let { var, value: zero }));
 
     let arrays = windows.chunk_by(|a, b| a.path.array == b.path.array).collect_vec();
@@ -115,7 +146,7 @@ fn preload(
     let mut body = Output::at(before.span);
     for window in windows {
         // The first iteration makes each of these one older, and drops the last.
-        for (age, &var) in (1..).zip(&window.registers) {
+        for (age, &var) in (1..).zip(&window.registers).filter(|_| !window.is_preset) {
             let element = window.path.front(&start.clone().plus(-&node.step * age));
             let value = match age <= window.path.span {
                 true => fetch(kernel, window.path.array, &element, before),
@@ -135,8 +166,8 @@ fn preload(
 
 /// How many iterations it takes to fill the windows of one array.
 fn filling_time(windows: &[Window]) -> u64 {
-    let led_by_stores = windows.iter().filter(|window| window.path.is_led_by_store);
-    loading_span(windows) + led_by_stores.map(|window| window.path.span).sum::<u64>()
+    let waiting = windows.iter().filter(|window| window.needs_a_turn());
+    loading_span(windows) + waiting.map(|window| window.path.span).sum::<u64>()
 }
 
 /// How many iterations the windows that load their fronts take to fill.
@@ -154,7 +185,7 @@ fn fill(kernel: &mut Kernel, windows: &[Window], scan: &Scan, step: &Int, span: 
     }
 
     let mut early = loading_span(windows);
-    for window in windows.iter().filter(|window| window.path.is_led_by_store) {
+    for window in windows.iter().filter(|window| window.needs_a_turn()) {
         let mut turn = Output::at(span);
         window.load(kernel, &scan.value.clone().plus(step * early), &mut turn);
 
@@ -187,7 +218,12 @@ impl Window {
                 _ => unreachable!("a use is a load or a store"),
             }
         }
-        Window { path, registers }
+        Window { path, registers, is_preset: false }
+    }
+
+    /// Whether it loads only to fill its registers.
+    fn needs_a_turn(&self) -> bool {
+        self.path.is_led_by_store && !self.is_preset
     }
 
     /// Makes every element one iteration older.
