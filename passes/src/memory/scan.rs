@@ -31,7 +31,7 @@ impl Scan {
         let count = trips.plus(-1).times(&stride.into()).plus(lead + 1);
         let last = (count.range(&kernel.exprs).hi - 1).max(Int::ZERO);
 
-        let name = format!("{}_scan", kernel.vars[node.index].name);
+        let name = format!("{}_scan", kernel.vars[node.index].name.trim_end_matches("_scan"));
         let var = kernel.new_var_in(name, Interval::new(0, last), VarKind::Immutable);
         let counter = kernel.read(var);
         let exprs = &mut kernel.exprs;

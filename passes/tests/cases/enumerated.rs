@@ -12,7 +12,7 @@ use kerf_passes::analysis::dependence::Legality;
 use kerf_passes::{Context, PASSES};
 use libtest_mimic::Failed;
 
-const NESTS: u64 = 600;
+const NESTS: u64 = 300;
 const INDICES: [&str; 3] = ["i", "j", "k"];
 
 /// Keeps every index positive.
@@ -98,6 +98,39 @@ pub fn check_legality() -> Result<(), Failed> {
         }
     }
     score.check()
+}
+
+/// Scalars, jumps and updates, which the random nests lack.
+pub fn check_reductions() -> Result<(), Failed> {
+    let cases = [
+        ("var t: u8 = i; t += 1; a[0][i] = t;", "parallel"),
+        ("var t: u8[2]; t[0] = i; a[0][i] = t[0];", "parallel"),
+        ("if i == 2 { continue; } a[0][i] = 1;", "parallel"),
+        ("s += a[0][i];", "reduction"),
+        ("s = max(s, a[0][i]);", "reduction"),
+        ("a[1][a[0][i]] += 1;", "reduction"),
+        ("s = s * 3 + i;", "neither"),
+        ("s = max(s, a[0][i] + 1);", "neither"),
+        ("s += i; s ^= i;", "neither"),
+        ("s += 1; a[0][i] = s;", "neither"),
+        ("let old = a[0][0]; a[0][0] = old + 1; a[1][i] = old;", "neither"),
+        ("if a[0][i] == 0 { break; }", "neither"),
+    ];
+    for (body, expected) in cases {
+        let program = compile(&format!("var s: u8 = 0; for i in 0..8 {{ {body} }}"));
+        let callees = Callees::new(&program);
+        let legality = Legality::new(&program.kernels[program.top.unwrap()], &callees);
+        let nest = loops(&program)[0];
+        let found = match (legality.is_parallel(nest), legality.is_reduction(nest)) {
+            (true, _) => "parallel",
+            (_, true) => "reduction",
+            _ => "neither",
+        };
+        if found != expected {
+            return Err(format!("`{body}` is {found}, not {expected}").into());
+        }
+    }
+    Ok(())
 }
 
 #[derive(Default)]

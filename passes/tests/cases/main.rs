@@ -12,6 +12,7 @@
 //! then after each pass of the whole pipeline, the program must verify and compute what the source
 //! does on random inputs.
 
+mod affine_forms;
 mod enumerated;
 mod random_memories;
 mod random_nests;
@@ -40,6 +41,8 @@ fn main() {
     trials.push(Trial::test("random_stencils", random_memories::check_stencils));
     trials.push(Trial::test("enumerated_distances", enumerated::check_distances));
     trials.push(Trial::test("enumerated_legality", enumerated::check_legality));
+    trials.push(Trial::test("reductions", enumerated::check_reductions));
+    trials.push(Trial::test("affine_forms", affine_forms::check));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

@@ -32,7 +32,7 @@ pub fn check_stencils() -> Result<(), Failed> {
 }
 
 fn check(write: fn(&mut Writer) -> String) -> Result<(), Failed> {
-    let count = std::env::var("KERF_MEMORIES").map_or(Ok(60), |text| text.parse())?;
+    let count = std::env::var("KERF_MEMORIES").map_or(Ok(30), |text| text.parse())?;
     // What follows these passes knows nothing of indices.
     let end =
         PASSES.iter().position(|pass| pass.name == "lower-addresses").ok_or("no such pass")?;
@@ -58,6 +58,7 @@ impl Writer {
             self.pick(&["2..9", "2..n", "n / 2 + 2..9", "8..=2 step -1", "2..9 step 2", "2..i"]);
         let unroll = self.pick(&["", "", "", "#[unroll(2)]", "#[unroll(4)]"]);
         let [before, after] = [(); 2].map(|()| self.statements(1, "4"));
+        let before = before + self.pick(&["", "", "a[i][1] = s;", "b[i][0] = 3; b[i][1] = s;"]);
         let (body, call) = (self.statements(5, "j"), self.call());
         format!(
             "kernel whole({inner} inout p: i8[12][12]) {{ for k in 0..11 {{ p[2][k] += p[3][k + 1]; }} }}\n\

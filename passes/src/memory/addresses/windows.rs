@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use itertools::Itertools;
+use kerf_ir::traverse::any_stmt;
 use kerf_ir::{Access, ArrayId, ExprId, Int, Kernel, Stmt, StmtKind};
 
 use crate::analysis::affine::{Affine, AffineForms, Overlap};
@@ -131,9 +132,10 @@ impl<'k> Finder<'k> {
                 StmtKind::Store(node) => self.add(&node.access, true),
                 _ => {
                     // A load may move out of a branch, or ahead of a stream's wait.
-                    let loads_may_pass =
-                        matches!(stmt.kind, StmtKind::If(_)) || stmt.lane().is_some();
-                    self.open.retain(|open| loads_may_pass && !open.is_store);
+                    let loads_pass = matches!(stmt.kind, StmtKind::If(_)) || stmt.lane().is_some();
+                    let stores_pass =
+                        self.open.iter().any(|open| open.is_store) && only_computes(stmt);
+                    self.open.retain(|open| if open.is_store { stores_pass } else { loads_pass });
                     stmt.blocks().into_iter().for_each(|inner| self.search(inner));
                 }
             }
@@ -204,4 +206,12 @@ fn may_touch(
     access: &Access,
 ) -> bool {
     stores.iter().any(|store| forms.overlap(kernel, store, access) != Overlap::Never)
+}
+
+/// Whether a statement has no effect but on variables.
+fn only_computes(stmt: &Stmt) -> bool {
+    use StmtKind::*;
+    !any_stmt(std::slice::from_ref(stmt), |it| {
+        !matches!(it.kind, Let(_) | Assign(_) | Load(_) | If(_))
+    })
 }
