@@ -10,6 +10,7 @@
 //! ```
 
 mod artifacts;
+mod extern_files;
 mod externs;
 mod failure;
 mod fifo_sizes;
@@ -68,6 +69,8 @@ pub struct Hardware {
     pub design: Design,
     pub interface: Interface,
     pub netlist: Netlist,
+    /// Copies of the externs' files, to follow the netlist's Verilog.
+    pub extern_verilog: String,
 }
 
 /// Runs work on a thread whose stack suffices for any source. Gives the payload of a panic.
@@ -156,7 +159,8 @@ impl Driver {
         let top = design.program.top.expect("a design has a top");
         let options = interface::Options { module_name, reset_low, inner: false };
         let interface = Interface::of(&design.program, top, &options);
-        Ok(Hardware { source_kernel, design, interface, netlist })
+        let extern_verilog = extern_files::load(&design.program, &netlist)?;
+        Ok(Hardware { source_kernel, design, interface, netlist, extern_verilog })
     }
 
     /// A failure's messages, without colour.

@@ -6,6 +6,8 @@
 
 mod calls;
 mod control;
+mod dataflow;
+mod externs;
 mod memories;
 mod multipliers;
 mod pipeline;
@@ -15,12 +17,16 @@ mod registers;
 mod streams;
 mod units;
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use kerf_ir::design::{Design, Schedule};
 use kerf_ir::interface::{self, Interface};
 use kerf_ir::{Kernel, KernelId, KernelKind, PrimaryMap, Sources, Span};
 
 use crate::netlist::{Builder, Module, ModuleId, Netlist};
 use calls::Instances;
+use dataflow::Overlapping;
 use memories::Memories;
 use multipliers::Multipliers;
 use ports::Ports;
@@ -39,6 +45,7 @@ pub fn generate(design: &Design, sources: &Sources, options: &Options) -> Netlis
     let mut library =
         Library { netlist: Netlist::new(options.reset_low), kernels: PrimaryMap::new() };
     let top = design.program.top.expect("a design has a top");
+    let models = LazyCell::new(|| Arc::new(design.program.clone()));
     for (id, kernel) in design.program.kernels.iter().take_while(|(id, _)| *id <= top) {
         let interface_options = interface::Options {
             module_name: options.module_name.clone().filter(|_| id == top),
@@ -46,7 +53,11 @@ pub fn generate(design: &Design, sources: &Sources, options: &Options) -> Netlis
             inner: id != top && kernel.external.is_none(),
         };
         let interface = Interface::of(&design.program, id, &interface_options);
-        let module = build_module(design, sources, &library, id, &interface);
+        let module = match kernel.fixed_latency() {
+            Some(_) => externs::function(&models, id, &interface),
+            None => build_module(design, sources, &library, id, &interface),
+        };
+        let module = Module { external: externs::describe(kernel), ..module };
         library.kernels.push(Built { module: library.netlist.add(module), interface });
     }
     library.netlist.clean();
@@ -76,6 +87,8 @@ struct Scope<'a> {
     ports: &'a Ports<'a>,
     /// Whether its ports face hardware that Kerf did not make.
     is_top: bool,
+    /// Set inside a loop that runs ahead of its `dataflow` block.
+    overlapping: Option<&'a Overlapping>,
 }
 
 /// The things that a kernel's regions share. Each gathers its users, and is wired up at the end.
@@ -105,6 +118,7 @@ fn build_module(
         schedule: &design.schedules[id],
         ports: &Ports::declare(&builder, interface),
         is_top: design.program.top == Some(id),
+        overlapping: None,
     };
     match scope.kernel.kind {
         KernelKind::Unit => units::build_body(scope),

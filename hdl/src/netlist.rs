@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use kerf_ir::{Int, Question, Site, Span, Storage, StreamId, Type};
+use kerf_ir::{Int, KernelId, Program, Question, Site, Span, Storage, StreamId, Type};
 
 pub use builder::{Builder, Pins};
 pub use cell::{Binary, Cell, Register};
@@ -64,6 +64,15 @@ pub struct Module {
     pub sections: PrimaryMap<Section, String>,
     /// Set if the module is only a model of Verilog from elsewhere.
     pub external: Option<External>,
+    /// What its [`Cell::Model`] computes, if it has one. Such a module is never written.
+    pub model: Option<Model>,
+}
+
+/// A kernel with scalar inputs and a result, for the interpreter to run.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub program: Arc<Program>,
+    pub kernel: KernelId,
 }
 
 #[derive(Clone, Debug)]

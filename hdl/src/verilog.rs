@@ -4,12 +4,14 @@
 //! widening operands ever applies, products aside.
 
 mod expression;
+mod header;
 mod inlining;
 mod memory;
 mod module;
 mod names;
 mod text;
 
+pub use header::{Header, HeaderPort, Reading, read_header};
 pub use names::{ModuleNames, Names};
 
 use crate::netlist::Netlist;

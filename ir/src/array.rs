@@ -170,6 +170,15 @@ impl Default for Layout {
     }
 }
 
+impl Ports {
+    /// How many of them can read.
+    pub fn count(self) -> u32 {
+        match self {
+            Ports::Read(count) | Ports::ReadWrite(count) => count,
+        }
+    }
+}
+
 impl Split {
     pub const NONE: Split = Split::Cyclic(1);
 

@@ -4,11 +4,15 @@
 //! [`Graph`]s of predicated operations in stages. A variable that passes from one leaf to
 //! another, or from one iteration to the next, is a register.
 
+mod dataflow;
 mod graph;
 mod report;
 
+pub use dataflow::*;
 pub use graph::*;
 pub use report::*;
+
+use std::collections::BTreeMap;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
@@ -36,6 +40,8 @@ pub struct Schedule {
     pub multipliers: Option<SharedMultipliers>,
     /// For a unit or an `extern fn`.
     pub answer: Option<Answer>,
+    /// The loops that run ahead of their `dataflow` blocks, each by its `test`.
+    pub overlaps: BTreeMap<GraphId, Overlap>,
 }
 
 #[derive(Clone, Debug)]

@@ -10,6 +10,7 @@ mod tests;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+pub use builder::is_read;
 pub use channel::{Channel, Payload, Segment};
 pub use reserved::is_reserved;
 
@@ -39,7 +40,9 @@ pub struct Interface {
     pub clock: PortId,
     pub reset: PortId,
     pub reset_low: bool,
-    /// Absent under `control(none)`.
+    /// The `ce` of an `extern fn` that has a latency.
+    pub clock_enable: Option<PortId>,
+    /// Absent from an `extern fn`, and under `control(none)` unless the ports are inner ones.
     pub control: Option<Control>,
     pub result: Option<PortId>,
     /// One for each of the kernel's parameters.

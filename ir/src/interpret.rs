@@ -100,6 +100,17 @@ impl<'p> Instance<'p> {
         outcome.inspect_err(|_| self.reset())
     }
 
+    /// Lets the last call go on with the answers replayed since, even if only kernels without
+    /// control still run. Streams and the result hold only what has come since.
+    pub fn proceed(&mut self, host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
+        self.machine.proceed(host).inspect_err(|_| self.reset())
+    }
+
+    /// Whether the last call left a write waiting for room. Hardware may have more room.
+    pub fn is_held_back(&self) -> bool {
+        self.machine.is_held_back()
+    }
+
     /// The steps that the last call took, up to its end or its fault.
     pub fn steps(&self) -> u64 {
         self.steps

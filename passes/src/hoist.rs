@@ -10,7 +10,16 @@ use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
 pub fn hoist(kernel: &mut Kernel) {
-    InnermostFirst.mutate_kernel(kernel);
+    // Each run of a kernel without control sees its inputs afresh.
+    let is_data = |param: &Param| !matches!(param.kind, ParamKind::Stream(_));
+    let sees_changes = !kernel.has_control() && kernel.params.iter().any(is_data);
+    let mut body = std::mem::take(&mut kernel.body);
+    let inside = match &mut body[..] {
+        [Stmt { kind: StmtKind::Loop(runs), .. }] if sees_changes => &mut runs.body,
+        _ => &mut body,
+    };
+    *inside = InnermostFirst.mutate_block(kernel, std::mem::take(inside));
+    kernel.body = body;
 }
 
 struct InnermostFirst;

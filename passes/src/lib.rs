@@ -6,6 +6,7 @@ pub mod analysis;
 mod balance;
 mod control;
 mod counters;
+mod dataflow;
 mod dead_code;
 mod divide_by_constants;
 mod expand_division;

@@ -7,6 +7,7 @@ use crate::control::{
     flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
 };
 use crate::counters::make_counters;
+use crate::dataflow::{localise_buffers, prepare_externs, repeat_free_kernels};
 use crate::dead_code::remove_dead_code;
 use crate::divide_by_constants::divide_by_constants;
 use crate::expand_division::expand_division;
@@ -45,7 +46,10 @@ pub const PASSES: &[Pass] = &[
     // Leave only what becomes hardware.
     Pass { name: "strip-checks", run: |program, _| strip_checks(program) },
     Pass { name: "inline", run: |program, _| inline(program) },
+    Pass { name: "prepare-externs", run: |program, _| prepare_externs(program) },
+    Pass { name: "repeat-free-kernels", run: |program, _| repeat_free_kernels(program) },
     SIMPLIFY,
+    Pass { name: "localise-buffers", run: |program, _| whole_program(program, localise_buffers) },
     // Transform loops as the directives ask.
     Pass { name: "transform-loops", run: |program, _| transform_loops(program) },
     Pass {

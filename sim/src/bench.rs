@@ -79,6 +79,7 @@ pub struct Bench {
     stall: f64,
     /// Whether some kernel has no control, and so may write to a stream after `done`.
     runs_freely: bool,
+    may_lead: bool,
     /// The present call, or the last one.
     call: Option<Progress>,
 }
@@ -112,6 +113,7 @@ impl Bench {
             sinks: Vec::new(),
             stall: options.stall,
             runs_freely: !program.kernels.values().all(Kernel::has_control),
+            may_lead: false,
             call: None,
         };
         for (index, ports) in interface.params.iter().enumerate() {
@@ -173,9 +175,15 @@ impl Bench {
 
     /// Ends a call by comparing it with the interpreter's outputs. Gives the cycles that it took.
     pub fn conclude(&mut self, stop: Stop, wanted: &Outputs) -> Result<u64, Error> {
-        let observed = self.observed(stop);
+        let observed = self.observed(stop, self.may_lead.then_some(wanted));
         compare(&self.kernel, &observed, wanted)?;
         Ok(observed.cycles)
+    }
+
+    /// Says whether the hardware may put out more than is due. The surplus then counts as the
+    /// beginning of the next call's output.
+    pub fn allow_lead(&mut self, may_lead: bool) {
+        self.may_lead = may_lead;
     }
 
     /// Whether hardware that has gone quiet owes nothing more: neither output nor `done`.
@@ -264,7 +272,7 @@ impl Bench {
         due: Option<&Outputs>,
     ) -> Result<Option<Stop>, Error> {
         // What a kernel that polls owes is known only afterwards.
-        let is_exact = !self.polls();
+        let is_exact = !self.polls() && !self.may_lead;
         if due.is_some_and(|due| is_exact && self.sinks.iter().any(|sink| sink.has_surplus(due))) {
             return Ok(Some(Stop::Surplus));
         }
@@ -356,7 +364,7 @@ impl Bench {
         probes::describe_waits(&mut self.pins, diagnostic)
     }
 
-    fn observed(&mut self, stop: Stop) -> Observed {
+    fn observed(&mut self, stop: Stop, cut_at: Option<&Outputs>) -> Observed {
         let mut params = vec![Seen::Nothing; self.kernel.params.len()];
         for memory in &self.memories {
             if self.kernel.params[memory.param].direction != Direction::In {
@@ -365,7 +373,7 @@ impl Bench {
         }
         for lanes in self.sinks.chunk_by_mut(|a, b| a.param == b.param) {
             let param = lanes[0].param;
-            params[param] = Seen::Streams(lanes.iter_mut().map(Sink::take).collect());
+            params[param] = Seen::Streams(lanes.iter_mut().map(|sink| sink.take(cut_at)).collect());
         }
 
         let call = self.call.as_ref().expect("a call has run");

@@ -17,7 +17,7 @@ impl Artifacts {
         let kernel = &hardware.design.program.kernels[hardware.top()];
         Artifacts {
             stem: driver.settings.module_name.as_ref().unwrap_or(&kernel.name).clone(),
-            verilog: kerf_hdl::write_verilog(&hardware.netlist),
+            verilog: kerf_hdl::write_verilog(&hardware.netlist) + &hardware.extern_verilog,
             report: format!("{:#}\n", report(hardware, &driver.sources)),
         }
     }

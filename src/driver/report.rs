@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use kerf_ir::design::{Estimate, LoopReport};
 use kerf_ir::interface::{Port, PortDirection};
-use kerf_ir::{Kernel, Sources};
+use kerf_ir::{Kernel, KernelId, Sources};
 use serde_json::{Value as Json, json};
 
 use super::Hardware;
@@ -42,6 +42,7 @@ pub fn summary(hardware: &Hardware, sources: &Sources) -> Vec<String> {
             if kernel.name == top.name { String::new() } else { format!(" of {}", kernel.name) };
         let speed = match report.pipelined {
             true => format!("interval {ii}, depth {depth}"),
+            false if ii < depth => format!("overlapped, {ii} or more cycles an iteration"),
             false => format!("not pipelined, {ii} or more cycles an iteration"),
         };
         lines.push(format!("  loop {nest}{owner} (line {}): {speed}", sources.line(info.span)));
@@ -53,7 +54,9 @@ pub fn summary(hardware: &Hardware, sources: &Sources) -> Vec<String> {
 /// The loops of the top, and then those of the kernels under it.
 fn loops(hardware: &Hardware) -> impl Iterator<Item = (&Kernel, LoopReport<'_>)> {
     let design = &hardware.design;
-    let others = design.schedules.keys().filter(|&kernel| kernel != hardware.top());
+    let is_ours =
+        |&id: &KernelId| id != hardware.top() && design.program.kernels[id].external.is_none();
+    let others = design.schedules.keys().filter(is_ours);
     std::iter::once(hardware.top()).chain(others).flat_map(|id| {
         let kernel = &design.program.kernels[id];
         design.loops(id).into_iter().map(move |report| (kernel, report))

@@ -11,6 +11,9 @@ use super::externs::Externs;
 use super::patience::Patience;
 use super::{Failure, Hardware};
 
+/// The cycle at which the interpreter first catches up with hardware that polls.
+const FIRST_PAUSE: u64 = 4096;
+
 #[derive(Clone, Debug)]
 pub struct SimOptions {
     pub simulator: Simulator,
@@ -27,6 +30,8 @@ pub struct Rig<'p> {
     bench: Bench,
     limit: Option<u64>,
     patience: Patience,
+    /// Whether some loop starts a `dataflow` block again before it has ended.
+    overlaps: bool,
     /// Where the bench runs someone else's Verilog: the same hardware with models in its place,
     /// which tells whose fault a difference is.
     with_models: Option<(Box<Rig<'p>>, Externs)>,
@@ -55,7 +60,7 @@ impl<'p> Rig<'p> {
         options: &SimOptions,
     ) -> Result<Rig<'p>, Failure> {
         let SimOptions { simulator, stall, seed, wave, limit, profile } = options.clone();
-        let Hardware { source_kernel, design, interface, netlist } = hardware;
+        let Hardware { source_kernel, design, interface, netlist, .. } = hardware;
         check_observable(&program.kernels[*source_kernel])?;
         let externs = Externs::of(&design.program);
         let device = device::open(netlist, &device::Options { simulator, seed, wave })
@@ -72,6 +77,7 @@ impl<'p> Rig<'p> {
             bench: Bench::new(device, subject, bench::Options { stall, seed, profile })?,
             limit,
             patience: Patience::of(design, stall),
+            overlaps: design.schedules.values().any(|schedule| !schedule.overlaps.is_empty()),
             with_models,
         })
     }
@@ -104,6 +110,7 @@ impl<'p> Rig<'p> {
     /// The interpreter goes first, and tells the bench what to wait for.
     fn lead(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
         let outputs = self.reference.call(inputs, host)?;
+        self.judge_lead(&outputs);
         let limit = self.limit.unwrap_or(self.patience.cycles_for(self.reference.steps()));
         match self.bench.check(inputs, &outputs, limit) {
             Ok(cycles) => Ok(Agreed { outputs, cycles, answers: Answers::new() }),
@@ -114,36 +121,46 @@ impl<'p> Rig<'p> {
         }
     }
 
-    /// The hardware goes first, and the interpreter replays its polls. Hardware that only seemed
-    /// to have ended is found out by the interpreter, and runs on.
+    /// The hardware goes first, and the interpreter replays its polls. It does so at growing
+    /// intervals, and so finds a deadlock soon after the hardware is in it. Hardware that only
+    /// seemed to have ended is found out too, and runs on.
     fn follow(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
         let limit = self.limit.unwrap_or(Patience::WITHOUT_STEPS);
         self.bench.begin(inputs, limit)?;
 
-        let mut due: Option<Outputs> = None;
-        let mut answers = Answers::new();
+        let (mut so_far, mut is_due) = (None, false);
+        let (mut answers, mut pause) = (Answers::new(), FIRST_PAUSE.min(limit));
         loop {
-            let stop = self.bench.run(due.as_ref(), limit)?;
-            if let Stop::Limit(diagnostic) = stop {
-                return Err(bench::Error::Limit(diagnostic).into());
-            }
+            let stop = self.bench.run(so_far.as_ref().filter(|_| is_due), pause)?;
             let fresh = self.bench.take_answers();
             for (key, told) in &fresh {
                 answers.entry(key.clone()).or_default().extend(told);
             }
             self.reference.replay(fresh);
 
-            let outputs = match due {
+            let outputs = match so_far {
                 None => self.reference.call(inputs, host)?,
-                Some(ended) if ended.ending == Ending::Finished => ended,
-                Some(begun) => join(begun, self.reference.call(&without_entries(inputs), host)?),
+                Some(begun) => join(begun, self.reference.proceed(host)?),
             };
-            if stop != Stop::Quiet || self.bench.may_rest_at(&outputs) {
-                let cycles = self.bench.conclude(stop, &outputs)?;
-                return Ok(Agreed { outputs, cycles, answers });
+            self.judge_lead(&outputs);
+            match stop {
+                Stop::Limit(hang) if pause == limit => return Err(bench::Error::Limit(hang).into()),
+                Stop::Limit(_) => pause = pause.saturating_mul(2).min(limit),
+                Stop::Quiet if !self.bench.may_rest_at(&outputs) => is_due = true,
+                _ => {
+                    let cycles = self.bench.conclude(stop, &outputs)?;
+                    return Ok(Agreed { outputs, cycles, answers });
+                }
             }
-            due = Some(outputs);
+            so_far = Some(outputs);
         }
+    }
+
+    /// Hardware gets further than the interpreter only where that waits for room in a FIFO, or for
+    /// the end of a block that the hardware has started again.
+    fn judge_lead(&mut self, outputs: &Outputs) {
+        let runs_ahead = self.overlaps && outputs.ending == Ending::Starved;
+        self.bench.allow_lead(runs_ahead || self.reference.is_held_back());
     }
 }
 
@@ -159,16 +176,7 @@ fn check_observable(top: &Kernel) -> Result<(), Diagnostic> {
     }
 }
 
-/// The inputs that resume a starved kernel and give it nothing more.
-fn without_entries(inputs: &[Value]) -> Vec<Value> {
-    let emptied = |value: &Value| match value {
-        Value::Streams(lanes) => Value::Streams(vec![Vec::new(); lanes.len()]),
-        other => other.clone(),
-    };
-    inputs.iter().map(emptied).collect()
-}
-
-/// The outputs of a starved call and of the one that resumes it, as one.
+/// The outputs of two stretches of a call, as one.
 fn join(earlier: Outputs, mut later: Outputs) -> Outputs {
     for pair in earlier.params.into_iter().zip(&mut later.params) {
         if let (Value::Streams(earlier), Value::Streams(later)) = pair {
@@ -177,5 +185,5 @@ fn join(earlier: Outputs, mut later: Outputs) -> Outputs {
             }
         }
     }
-    later
+    Outputs { result: earlier.result.or(later.result), ..later }
 }

@@ -3,8 +3,10 @@
 mod cases;
 mod command;
 mod data;
+mod dataflow;
 mod documents;
 mod examples;
+mod externs;
 mod simplifier;
 mod simulation;
 mod support;

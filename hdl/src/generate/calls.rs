@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use itertools::izip;
 use kerf_ir::design::{Bank, CallRegion, Fifo, Region};
 use kerf_ir::interface::{self, Channel, ParamPorts};
 use kerf_ir::*;
 
-use super::memories::Request;
+use super::memories::{Buffer, Request};
 use super::ports::Ports;
+use super::registers::Registers;
 use super::streams::Offer;
 use super::{Scope, Shared};
 use crate::netlist::{Builder, Net};
@@ -64,55 +66,120 @@ impl<'a> Instances<'a> {
     }
 }
 
-/// Runs one call, and returns its finish. A callee without control never holds anything up.
-pub fn call(scope: Scope, shared: &mut Shared<'_>, region: &CallRegion, go: Net) -> Net {
-    let (b, call) = (scope.b, &region.call);
-    let callee = &scope.design.program.kernels[call.callee];
-    b.section(format!("The call of `{}` at {}.", callee.name, scope.place(region.span)));
+/// Where a call's arguments come from, if not from the caller's registers and first ports.
+#[derive(Default)]
+pub struct Wiring {
+    pub values: BTreeMap<VarId, Value>,
+    pub first_ports: BTreeMap<ArrayId, u32>,
+    /// For an array with two buffers, whether the call uses the second.
+    pub buffers: BTreeMap<ArrayId, Net>,
+}
 
-    let is_lent =
-        shared.instances.call_counts[&(call.site, call.callee)] > 1 || callee.external.is_some();
-    let instance = shared.instances.of(call);
-    let (active, finish) = match instance.ports.interface.control {
-        None => (b.high(), go),
-        Some(control) => {
-            let (start, active) = (
-                b.flag(format!("{}_start", callee.name)),
-                b.flag(format!("{}_active", callee.name)),
-            );
-            let finish = b.and(active, instance.ports[control.done]);
-            b.connect(start, go);
-            b.connect(active, b.or(go, b.and_not(active, finish)));
-            instance.starts.push(start);
-            (active, finish)
-        }
-    };
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub start: Net,
+    /// High while the callee needs its arguments.
+    pub active: Net,
+}
 
-    // An idle kernel of our own asks for nothing, so its requests need no gate.
-    let gate = if is_lent { active } else { b.high() };
+pub struct Ended {
+    pub finish: Net,
+    /// What the call gives to variables, while `finish` is high.
+    pub outputs: BTreeMap<VarId, Value>,
+}
+
+/// Runs one call, and returns its finish.
+pub fn call(
+    scope: Scope,
+    shared: &mut Shared<'_>,
+    region: &CallRegion,
+    wiring: Wiring,
+    go: Net,
+) -> Net {
+    let (b, name) = (scope.b, enter_section(scope, region));
+    let start = b.flag(format!("{name}_start"));
+    b.connect(start, go);
+    if !scope.design.program.kernels[region.call.callee].has_control() {
+        return set_free(scope, shared, region, wiring, start).unwrap_or(go);
+    }
+
+    let active = b.flag(format!("{name}_active"));
+    let Ended { finish, outputs } =
+        connect(scope, shared, region, &wiring, Timing { start, active });
+    b.connect(active, b.or(go, b.and_not(active, finish)));
+    outputs.into_iter().for_each(|(var, value)| shared.registers.set(var, finish, value));
+    finish
+}
+
+/// Returns the callee's name.
+pub fn enter_section<'a>(scope: Scope<'a>, region: &CallRegion) -> &'a str {
+    let name = &scope.design.program.kernels[region.call.callee].name;
+    scope.b.section(format!("The call of `{name}` at {}.", scope.place(region.span)));
+    name
+}
+
+/// Connects a callee without control. On constants it runs from reset. Otherwise it runs from the
+/// first `start`, which is returned, and keeps the arguments that it had then.
+fn set_free(
+    scope: Scope,
+    shared: &mut Shared<'_>,
+    region: &CallRegion,
+    mut wiring: Wiring,
+    start: Net,
+) -> Option<Net> {
+    let Scope { b, kernel, design, .. } = scope;
+    let vars = region.call.vars_in(&design.program, kernel);
+    if vars.is_empty() {
+        connect(scope, shared, region, &wiring, Timing { start: b.high(), active: b.high() });
+        return None;
+    }
+
+    let has_started = b.flag("has_started");
+    b.connect_when(has_started, start, b.high());
+    // The inputs of a caller without control are there for ever, and may be followed.
+    for var in vars.into_iter().filter(|&var| kernel.has_control() || !kernel.is_input(var)) {
+        let value = shared.registers.variable(var);
+        let held = b.delay("argument", b.not(has_started), value.net);
+        wiring.values.insert(var, Value::new(b.mux(has_started, held, value.net), value.ty));
+    }
+    connect(scope, shared, region, &wiring, Timing { start, active: b.or(start, has_started) });
+    Some(start)
+}
+
+/// Joins a call's instance to its arguments.
+pub fn connect(
+    scope: Scope,
+    shared: &mut Shared<'_>,
+    CallRegion { call, .. }: &CallRegion,
+    wiring: &Wiring,
+    Timing { start, active }: Timing,
+) -> Ended {
+    let (b, callee) = (scope.b, &scope.design.program.kernels[call.callee]);
     let Shared { registers, memories, streams, instances, .. } = shared;
-    let mut link = Link { b, instance: instances.of(call), active, gate };
+    // An idle kernel of our own asks for nothing, so its requests need no gate.
+    let is_lent = instances.call_counts[&(call.site, call.callee)] > 1 || callee.external.is_some();
+    let gate = if is_lent { active } else { b.high() };
+    let mut link = Link { b, instance: instances.of(call), wiring, active, gate };
+    link.instance.starts.push(start);
+
     let interface = link.instance.ports.interface;
-    for ((argument, param), ports) in
-        call.arguments.iter().zip(&callee.params).zip(&interface.params)
-    {
+    let mut outputs = BTreeMap::new();
+    for (argument, param, ports) in izip!(&call.arguments, &callee.params, &interface.params) {
         match (argument, ports) {
-            (Argument::Value(value), &ParamPorts::Scalar { input: Some(port), .. }) => {
-                link.feed_value(port, registers.operand(*value));
+            (&Argument::Value(value), &ParamPorts::Scalar { input: Some(port), .. }) => {
+                link.feed_value(port, wiring.operand(scope, registers, value));
             }
             (&Argument::Variable(var), &ParamPorts::Scalar { input, output: Some(output) }) => {
-                input.into_iter().for_each(|port| link.feed_value(port, registers.get(var)));
-                registers.set(
-                    var,
-                    finish,
-                    Value::new(link.instance.ports[output], param.data.ty()),
-                );
+                if let Some(port) = input {
+                    link.feed_value(port, wiring.variable(registers, var));
+                }
+                outputs.insert(var, Value::new(link.instance.ports[output], param.data.ty()));
             }
             (Argument::Array(origin), ParamPorts::Array { banks, .. }) => {
                 let Place::Word { bank, address } = origin.place else {
                     unreachable!("addresses are lowered")
                 };
-                let offset = registers.operand(address);
+                let offset = wiring.operand(scope, registers, address);
                 for (index, ports) in (bank..).zip(banks) {
                     link.lend_bank(memories, Bank { array: origin.array, index }, ports, offset);
                 }
@@ -129,60 +196,33 @@ pub fn call(scope: Scope, shared: &mut Shared<'_>, region: &CallRegion, go: Net)
         }
     }
 
+    let pins = &link.instance.ports;
     if let (Some(var), Some(port), Some(result)) = (call.result, interface.result, &callee.result) {
-        registers.set(var, finish, Value::new(link.instance.ports[port], result.ty()));
+        outputs.insert(var, Value::new(pins[port], result.ty()));
     }
-    finish
+    let done = interface.control.map_or(b.low(), |control| pins[control.done]);
+    Ended { finish: b.and(active, done), outputs }
 }
 
-/// Runs calls side by side, and finishes with the last. One that shares an array or a variable
-/// with an earlier one waits for that.
-pub fn dataflow(scope: Scope, shared: &mut Shared<'_>, calls: &[CallRegion], go: Net) -> Net {
-    let b = scope.b;
-    let mut finishes: Vec<Net> = Vec::new();
-    let mut last_users = BTreeMap::new();
-    for (position, region) in calls.iter().enumerate() {
-        let stmt = Stmt::new(region.call.clone(), region.span);
-        let effects = traverse::Effects::of(std::slice::from_ref(&stmt));
-        let arrays = effects.loaded.iter().map(|&array| Ok(array));
-        let written = effects.assigned.iter().chain(&effects.bound).map(|&var| Err(var));
-        let read = traverse::vars_read(&scope.kernel.exprs, stmt.exprs());
-
-        let mut earlier: Vec<usize> =
-            read.iter().filter_map(|&var| last_users.get(&Err(var)).copied()).collect();
-        earlier
-            .extend(arrays.chain(written).filter_map(|thing| last_users.insert(thing, position)));
-        earlier.retain(|&other| other != position);
-        let start = if earlier.is_empty() {
-            go
-        } else {
-            join(b, earlier.iter().map(|&other| finishes[other]))
-        };
-        finishes.push(call(scope, shared, region, start));
+impl Wiring {
+    fn operand(&self, scope: Scope, registers: &mut Registers<'_>, expr: ExprId) -> Value {
+        match &scope.kernel.exprs[expr] {
+            Expr::Const(value) => Value::constant(scope.b, value),
+            &Expr::Var(var) => self.variable(registers, var),
+            Expr::Apply(..) => unreachable!("each operator has been bound to a variable"),
+        }
     }
-    if finishes.is_empty() { go } else { join(b, finishes) }
-}
 
-/// High once each of some signals has been, in this cycle or since the last time.
-fn join(b: &Builder, finishes: impl IntoIterator<Item = Net>) -> Net {
-    let seen: Vec<(Net, Net)> = finishes
-        .into_iter()
-        .map(|finish| {
-            let flag = b.flag("has_finished");
-            (flag, b.or(flag, finish))
-        })
-        .collect();
-    let all = b.all(seen.iter().map(|&(_, seen)| seen));
-    for (flag, seen) in seen {
-        b.connect(flag, b.and_not(seen, all));
+    fn variable(&self, registers: &mut Registers<'_>, var: VarId) -> Value {
+        self.values.get(&var).copied().unwrap_or_else(|| registers.variable(var))
     }
-    all
 }
 
 /// Joins an instance's ports to the arguments of one call.
 struct Link<'a, 'b> {
     b: &'a Builder,
     instance: &'a mut Instance<'b>,
+    wiring: &'a Wiring,
     active: Net,
     gate: Net,
 }
@@ -205,18 +245,32 @@ impl Link<'_, '_> {
         offset: Value,
     ) {
         let (b, width) = (self.b, memories.address_width(bank));
-        for (number, port) in (0..).zip(&wires.ports) {
+        let first = self.wiring.first_ports.get(&bank.array).copied().unwrap_or(0);
+        let buffers = match self.wiring.buffers.get(&bank.array) {
+            Some(&is_second) => {
+                vec![(Buffer::First, b.not(is_second)), (Buffer::Second, is_second)]
+            }
+            None => vec![(Buffer::First, b.high())],
+        };
+        for (number, port) in (first..).zip(&wires.ports) {
             let pins = &self.instance.ports;
             let is_write = port.write_select.map_or(b.high(), |select| pins[select]);
-            let request = Request {
-                select: self.active,
-                enable: b.and(self.gate, pins[port.enable]),
-                address: b.add(b.resize(pins[port.address], width), offset.bits(b, width)),
-                write: port.write_data.map(|word| (is_write, pins[word])),
-            };
-            match port.read_data {
-                Some(data) => self.feed(pins[data], memories.read(bank, number, request)),
-                None => memories.write(bank, number, request),
+            let mut answers = Vec::new();
+            for &(buffer, is_used) in &buffers {
+                let request = Request {
+                    buffer,
+                    select: b.and(self.active, is_used),
+                    enable: b.all([self.gate, is_used, pins[port.enable]]),
+                    address: b.add(b.resize(pins[port.address], width), offset.bits(b, width)),
+                    write: port.write_data.map(|word| (is_write, pins[word])),
+                };
+                match port.read_data {
+                    Some(_) => answers.push((is_used, memories.read(bank, number, request))),
+                    None => memories.write(bank, number, request),
+                }
+            }
+            if let Some(data) = port.read_data {
+                self.feed(pins[data], b.choose(answers));
             }
         }
     }

@@ -1,6 +1,5 @@
 //! Starts a kernel's body, and reports its end.
 
-use kerf_ir::Int;
 use kerf_ir::interface::Control;
 
 use super::{Scope, Shared, regions};
@@ -12,8 +11,8 @@ pub fn run_body(scope: Scope, shared: &mut Shared<'_>) {
     let b = scope.b;
     b.section(SECTION);
     let running = match scope.ports.interface.control {
-        Some(control) => on_request(scope, shared, control),
-        None => for_ever(scope, shared),
+        Some(control) if scope.kernel.has_control() => on_request(scope, shared, control),
+        control => for_ever(scope, shared, control),
     };
     b.probe(ProbeKind::Running, &scope.kernel.name, scope.kernel.span, running);
 }
@@ -37,11 +36,19 @@ fn on_request(scope: Scope, shared: &mut Shared<'_>, control: Control) -> Net {
     busy
 }
 
-fn for_ever(scope: Scope, shared: &mut Shared<'_>) -> Net {
-    let b = scope.b;
-    let begins = b.register("begins", 1, Some(Int::ONE));
-    b.connect(begins, body(scope, shared, begins));
-    b.high()
+/// A kernel without control that is not the top still has a `start`, which it heeds once.
+fn for_ever(scope: Scope, shared: &mut Shared<'_>, control: Option<Control>) -> Net {
+    let Scope { b, ports, .. } = scope;
+    let (busy, repeats) = (b.flag("is_busy"), b.flag("repeats"));
+    let start = control.map_or(b.high(), |control| ports[control.start]);
+    let begins = b.name("begins", b.or(b.and_not(start, busy), repeats));
+    b.connect(repeats, body(scope, shared, begins));
+    b.connect(busy, b.or(busy, start));
+    if let Some(control) = control {
+        b.drive(ports[control.busy], busy);
+        b.drive(ports[control.done], b.low());
+    }
+    busy
 }
 
 /// The body waits for any RAM that reset is still filling.

@@ -14,6 +14,7 @@ use crate::parts::{Ram, RamSpec};
 /// One user's wish for a port.
 #[derive(Clone, Copy)]
 pub struct Request {
+    pub buffer: Buffer,
     /// Tells its address from those of other users; the first that is high wins. It need not wait
     /// for the stall logic, as `enable` must.
     pub select: Net,
@@ -23,9 +24,16 @@ pub struct Request {
     pub write: Option<(Net, Net)>,
 }
 
+/// Only an array that passes between overlapping calls has a second buffer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Buffer {
+    First,
+    Second,
+}
+
 pub struct Memories<'a> {
     scope: Scope<'a>,
-    banks: BTreeMap<Bank, BTreeMap<PortName, Port>>,
+    banks: BTreeMap<(Bank, Buffer), BTreeMap<PortName, Port>>,
     restoring: Option<Net>,
 }
 
@@ -73,7 +81,7 @@ impl<'a> Memories<'a> {
     /// Adds a user to a port that reads, and returns the port's data.
     pub fn read(&mut self, bank: Bank, port: u32, request: Request) -> Net {
         let (b, array) = (self.scope.b, self.array(bank));
-        let ports = self.banks.entry(bank).or_default();
+        let ports = self.banks.entry((bank, request.buffer)).or_default();
         let name = match array.layout.ports {
             _ if array.layout.latency == 0 => {
                 let last = ports.range(..PortName::Write).next_back();
@@ -95,7 +103,13 @@ impl<'a> Memories<'a> {
             Ports::Read(_) => PortName::Write,
             Ports::ReadWrite(_) => PortName::ReadWrite(port),
         };
-        self.banks.entry(bank).or_default().entry(name).or_default().requests.push(request);
+        self.banks
+            .entry((bank, request.buffer))
+            .or_default()
+            .entry(name)
+            .or_default()
+            .requests
+            .push(request);
     }
 
     pub fn finish(mut self) {
@@ -114,7 +128,7 @@ impl<'a> Memories<'a> {
 
         let banks = std::mem::take(&mut self.banks);
         let restoring: Vec<Net> =
-            banks.into_iter().map(|(bank, ports)| self.build_ram(bank, ports)).collect();
+            banks.into_iter().map(|((bank, _), ports)| self.build_ram(bank, ports)).collect();
         if let Some(wire) = self.restoring {
             b.drive(wire, b.any(restoring));
         }
@@ -122,7 +136,7 @@ impl<'a> Memories<'a> {
 
     fn connect_outside(&mut self, bank: Bank, outside: &interface::Bank) {
         let Scope { b, ports, .. } = self.scope;
-        let mut used = self.banks.remove(&bank).unwrap_or_default();
+        let mut used = self.banks.remove(&(bank, Buffer::First)).unwrap_or_default();
         for (number, wires) in (0..).zip(&outside.ports) {
             let port = used.remove(&PortName::of(wires, number)).unwrap_or_default();
             let signals = self.signals(bank, &port);

@@ -13,7 +13,7 @@ use kerf_ir::design::{Bank, Graph, GraphId, Node, NodeId, NodeKind};
 use kerf_ir::{LoopInfo, Op, SecondaryMap, VarId};
 use rustc_hash::FxHashMap;
 
-use super::memories::Request;
+use super::memories::{Buffer, Request};
 use super::{Scope, Shared};
 use crate::netlist::{Net, ProbeKind};
 use crate::operators::{self, Value};
@@ -199,13 +199,19 @@ impl Pipeline<'_, '_> {
             let answer = match node.kind {
                 NodeKind::Store(bank) => {
                     let (enable, address, word) = self.store(id);
-                    let request =
-                        Request { select, enable, address, write: Some((b.high(), word)) };
+                    let request = Request {
+                        buffer: Buffer::First,
+                        select,
+                        enable,
+                        address,
+                        write: Some((b.high(), word)),
+                    };
                     self.shared.memories.write(bank, node.port, request);
                     continue;
                 }
                 NodeKind::Load { bank, .. } => {
                     let request = Request {
+                        buffer: Buffer::First,
                         select,
                         enable: fires,
                         address: self.address(id, node.stage),

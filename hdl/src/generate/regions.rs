@@ -2,6 +2,8 @@
 
 use kerf_ir::design::Region;
 
+use super::calls::Wiring;
+use super::dataflow::{self, Overlapping};
 use super::pipeline::{self, Repeat};
 use super::{Scope, Shared, calls};
 use crate::netlist::{Net, ProbeKind};
@@ -28,10 +30,14 @@ fn region(scope: Scope, shared: &mut Shared<'_>, region: &Region, go: Net) -> Ne
             let running = b.flag(format!("{}_running", info.name));
             b.probe(ProbeKind::Running, &info.name, info.span, running);
 
-            let tested = sequence(scope, shared, body, b.or(go, repeats));
+            let overlapping =
+                scope.schedule.overlaps.get(test).map(|it| Overlapping::new(scope, it));
+            let inner = Scope { overlapping: overlapping.as_ref(), ..scope };
+            let tested = sequence(inner, shared, body, b.or(go, repeats));
             let test = pipeline::build(scope, shared, *test, Repeat::Once, tested);
             b.drive(repeats, b.and_not(test.finish, test.decision));
-            let finish = b.and(test.finish, test.decision);
+            let ends = b.and(test.finish, test.decision);
+            let finish = overlapping.map_or(ends, |it| it.drain(scope, ends));
             b.connect(running, b.or(go, b.and_not(running, finish)));
             finish
         }
@@ -42,7 +48,10 @@ fn region(scope: Scope, shared: &mut Shared<'_>, region: &Region, go: Net) -> Ne
                 sequence(scope, shared, otherwise, b.and_not(test.finish, test.decision));
             b.or(then, otherwise)
         }
-        Region::Call(call) => calls::call(scope, shared, call, go),
-        Region::Dataflow(calls) => calls::dataflow(scope, shared, calls, go),
+        Region::Call(call) => calls::call(scope, shared, call, Wiring::default(), go),
+        Region::Dataflow(calls) => match scope.overlapping {
+            Some(overlapping) => overlapping.block(scope, shared, calls, go),
+            None => dataflow::once(scope, shared, calls, go),
+        },
     }
 }

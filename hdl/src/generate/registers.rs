@@ -1,7 +1,7 @@
 //! The variables that live from one region, or one iteration, to the next.
 
 use kerf_ir::interface::ParamPorts;
-use kerf_ir::{Expr, ExprId, ParamKind, SecondaryMap, VarId, VarKind};
+use kerf_ir::{ParamKind, SecondaryMap, VarId, VarKind};
 
 use super::Scope;
 use crate::netlist::Net;
@@ -53,14 +53,9 @@ impl<'a> Registers<'a> {
         Value::new(net, variable.ty)
     }
 
-    /// The value of a constant or a variable, between graphs.
-    pub fn operand(&mut self, expr: ExprId) -> Value {
-        match &self.scope.kernel.exprs[expr] {
-            Expr::Const(value) => Value::constant(self.scope.b, value),
-            &Expr::Var(var) if self.scope.kernel.is_input(var) => self.input(var),
-            &Expr::Var(var) => self.get(var),
-            Expr::Apply(..) => unreachable!("each operator has been bound to a variable"),
-        }
+    /// The value of an input or a register, between graphs.
+    pub fn variable(&mut self, var: VarId) -> Value {
+        if self.scope.kernel.is_input(var) { self.input(var) } else { self.get(var) }
     }
 
     /// Of the writes at one edge, the last that was made wins.

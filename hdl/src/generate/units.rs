@@ -64,6 +64,9 @@ impl<'a> Units<'a> {
         let b = self.scope.b;
         b.section("The operands of shared units.");
         for Instance { ports, users } in self.instances {
+            if let Some(enable) = ports.interface.clock_enable {
+                b.drive(ports[enable], b.high());
+            }
             for (position, pin) in operand_nets(&ports, ports.interface).enumerate() {
                 let choices = users
                     .iter()

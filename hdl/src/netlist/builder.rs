@@ -242,6 +242,10 @@ impl Builder {
         pins
     }
 
+    pub fn model(&self, arguments: impl IntoIterator<Item = Net>, width: u32) -> Net {
+        self.add_net(Cell::Model(arguments.into_iter().collect()), width)
+    }
+
     pub fn probe(&self, kind: ProbeKind, text: impl Into<String>, span: Span, net: Net) {
         self.module.borrow_mut().probes.push(Probe { kind, text: text.into(), span, net });
     }

@@ -34,6 +34,8 @@ pub enum Cell {
     Read(MemoryId, Net),
     /// An output port of an instance.
     Output(InstanceId),
+    /// What the module's [`Model`](super::Model) gives for these arguments.
+    Model(Arc<[Net]>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +77,7 @@ impl Cell {
             Cell::Read(_, address) => smallvec![address],
             Cell::Binary(_, a, b) => smallvec![a, b],
             Cell::Mux(select, a, b) => smallvec![select, a, b],
-            Cell::Concat(ref parts) => SmallVec::from_slice(parts),
+            Cell::Concat(ref parts) | Cell::Model(ref parts) => SmallVec::from_slice(parts),
         }
     }
 }

@@ -18,7 +18,7 @@ const MAX_ROUNDS: usize = 8;
 
 impl Netlist {
     pub fn clean(&mut self) {
-        for module in self.modules.values_mut() {
+        for module in self.modules.values_mut().filter(|module| module.model.is_none()) {
             for round in 0..MAX_ROUNDS {
                 let before = module.nets.len();
                 *module = Copier::new(module).copy();
@@ -174,6 +174,7 @@ impl<'a> Copier<'a> {
             Cell::SignExtend(_) => b.resize_signed(operands[0], width),
             Cell::Read(memory, _) => self.copy_read(memory, operands[0]),
             Cell::Input | Cell::Output(_) | Cell::Register(_) => unreachable!("sources come first"),
+            Cell::Model(_) => unreachable!("models are not cleaned"),
         }
     }
 

@@ -31,14 +31,14 @@ impl Fifo {
     /// A queue of exactly `depth` items, with a probe of its fill. Both of its ends must be
     /// connected, by [`Fifo::push`] and [`Fifo::pop`].
     pub fn new(b: &Builder, name: &str, width: u32, depth: u64, span: Span) -> Fifo {
-        let fifo = Fifo::build(b, name, width, depth);
+        let fifo = Fifo::without_probe(b, name, width, depth);
         b.probe(ProbeKind::Fill { depth }, name, span, fifo.fill);
         fifo
     }
 
     /// A skid buffer: a queue of two items, all of whose outputs come straight from registers.
     pub fn skid(b: &Builder, name: &str, width: u32) -> Fifo {
-        Fifo::build(b, name, width, 2)
+        Fifo::without_probe(b, name, width, 2)
     }
 
     /// Connects the end at which `data` enters, when both `valid` and `can_push` are high.
@@ -52,7 +52,8 @@ impl Fifo {
         b.drive(self.wanted, ready);
     }
 
-    fn build(b: &Builder, name: &str, width: u32, depth: u64) -> Fifo {
+    /// A queue that stands for no stream of the source.
+    pub fn without_probe(b: &Builder, name: &str, width: u32, depth: u64) -> Fifo {
         assert!(depth > 0, "a queue holds at least one item");
         let part = |part: &str| format!("{name}_{part}");
         let fifo = Fifo {

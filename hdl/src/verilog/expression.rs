@@ -99,6 +99,7 @@ impl<'a> Expressions<'a> {
                 let name = self.names.memories[memory].as_ref().expect("it is read");
                 format!("{name}[{}]", self.value(address))
             }
+            Cell::Model(_) => unreachable!("models are not written"),
             Cell::Input | Cell::Output(_) | Cell::Register(_) | Cell::Wire(None) => {
                 unreachable!("{net} has no expression")
             }

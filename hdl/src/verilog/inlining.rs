@@ -96,6 +96,7 @@ fn stands_alone(cell: &Cell) -> bool {
         cell,
         Cell::Input
             | Cell::Output(_)
+            | Cell::Model(_)
             | Cell::Register(_)
             | Cell::Binary(Binary::Mul | Binary::MulSigned | Binary::ShrSigned, ..)
     )

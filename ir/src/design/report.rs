@@ -138,18 +138,29 @@ impl<'a> Estimator<'a, '_> {
             }
             Region::Loop { body, test, info } => {
                 let once = self.sequence(body).then(self.graph(*test));
-                let (ii, cycles) = (once.min, once.repeated(info.trips));
+                let (mut ii, mut cycles) = (once.min, once.repeated(info.trips));
+                if self.schedule.overlaps.contains_key(test) {
+                    ii = self.slowest_call(body);
+                    cycles.min = Estimate::exactly(ii).repeated(info.trips).min;
+                }
                 Some(LoopReport {
                     info,
                     pipelined: false,
                     ii,
-                    depth: ii,
+                    depth: once.min,
                     limit: self.schedule.graphs[*test].limit.as_ref(),
                     cycles,
                 })
             }
             _ => None,
         }
+    }
+
+    fn slowest_call(&self, regions: &[Region]) -> u64 {
+        let mut calls = Vec::new();
+        Region::for_each(regions, &mut |region| calls.extend(region.calls()));
+        calls.retain(|call| self.design.program.kernels[call.call.callee].has_control());
+        calls.into_iter().map(|call| self.call(call).min).max().unwrap_or(1)
     }
 
     fn sequence(&self, regions: &'a [Region]) -> Estimate {

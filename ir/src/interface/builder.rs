@@ -16,7 +16,10 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     // Control ports come first, so that they keep their names.
     let clock = builder.port("clk", Input, 1);
     let reset = builder.port(if options.reset_low { "rst_n" } else { "rst" }, Input, 1);
-    let control = (kernel.has_control() && !kernel.is_operator()).then(|| Control {
+    let latency = kernel.external.as_ref().and_then(|external| external.latency);
+    let clock_enable = latency.map(|_| builder.port("ce", Input, 1));
+    let has_control = (kernel.has_control() || options.inner) && !kernel.is_operator();
+    let control = has_control.then(|| Control {
         start: builder.port("start", Input, 1),
         busy: builder.port("busy", Output, 1),
         done: builder.port("done", Output, 1),
@@ -35,7 +38,7 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     let params = params.collect();
 
     let (ports, reset_low) = (builder.ports, options.reset_low);
-    Interface { module, ports, clock, reset, reset_low, control, result, params }
+    Interface { module, ports, clock, reset, reset_low, clock_enable, control, result, params }
 }
 
 struct Builder<'a> {
@@ -155,7 +158,7 @@ impl Access {
 }
 
 /// Whether a kernel loads from an array, or passes it to a callee that has read ports for it.
-fn is_read(program: &Program, kernel: KernelId, array: ArrayId) -> bool {
+pub fn is_read(program: &Program, kernel: KernelId, array: ArrayId) -> bool {
     let mut pending = vec![(kernel, array)];
     let mut seen = FxHashSet::default();
     let mut found = false;

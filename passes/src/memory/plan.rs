@@ -7,10 +7,12 @@
 //! Needs: functions inlined, and loops unrolled.
 //! Promises: an array argument is unbanked or whole, appears once in its call, and has a latency
 //! of at least 1. Its parameter has the same splits, latency and kind of ports, and no more ports.
+//! The calls that read an array at the same time have, together, no more ports than it has.
 
 mod copies;
 mod needs;
 mod request;
+mod shares;
 mod traffic;
 
 use itertools::Itertools;
@@ -21,6 +23,10 @@ use rustc_hash::FxHashMap;
 use copies::Copies;
 pub use needs::is_small;
 use needs::{KernelNeeds, Needs};
+use shares::Shares;
+
+/// The largest array that is copied for want of ports.
+const MAX_COPIED_BITS: u64 = 1 << 20;
 
 pub fn plan_memories(program: &mut Program, family: Family) -> Result<(), Diagnostic> {
     let Some(top) = program.top else { return Ok(()) };
@@ -95,7 +101,9 @@ impl Planner<'_> {
             let mut copies = Copies::at(stmt.span);
             caller.kernel.exprs.cursor = stmt.span;
             match &mut stmt.kind {
-                StmtKind::Call(call) => _ = self.connect(caller, call, &mut copies)?,
+                StmtKind::Call(call) => {
+                    self.connect(caller, call, &mut copies, &mut Shares::default())?;
+                }
                 StmtKind::Dataflow(node) => {
                     self.connect_all(caller, &mut node.body, &mut copies)?
                 }
@@ -121,6 +129,7 @@ impl Planner<'_> {
     ) -> Result<(), Diagnostic> {
         let mut uses = Vec::new();
         let mut copied = Vec::new();
+        let mut shares = Shares::of(self.program, self.needs, calls);
         for (number, stmt) in calls.iter_mut().enumerate() {
             let StmtKind::Call(call) = &mut stmt.kind else { continue };
             for (argument, param) in
@@ -130,8 +139,8 @@ impl Planner<'_> {
                     uses.push((origin.array, (number, param.direction)));
                 }
             }
-            copied
-                .extend(self.connect(caller, call, copies)?.into_iter().map(|it| (it, stmt.span)));
+            let arrays = self.connect(caller, call, copies, &mut shares)?;
+            copied.extend(arrays.into_iter().map(|array| (array, stmt.span)));
         }
 
         let uses = uses.into_iter().into_group_map();
@@ -139,11 +148,20 @@ impl Planner<'_> {
             let uses = &uses[array];
             uses.iter().any(|it| it.1 != Direction::In) && !uses.iter().map(|it| it.0).all_equal()
         };
-        match copied.into_iter().find(|(array, _)| is_channel(array)) {
-            Some((array, span)) => Err(cannot_connect(&caller.kernel.arrays[array], span)
-                .note("it passes between calls of a `dataflow` block, so it cannot be copied")),
-            None => Ok(()),
+        for (id, span) in copied {
+            let array = &caller.kernel.arrays[id];
+            let shortage = shares.shortage(id, array, span);
+            if is_channel(&id) {
+                return Err(shortage.unwrap_or_else(|| cannot_connect(array, span)).note(
+                    "it passes between calls of a `dataflow` block, so it cannot be copied",
+                ));
+            }
+            let bits = array.capacity().saturating_mul(array.element.width.into());
+            if let Some(shortage) = shortage.filter(|_| bits > MAX_COPIED_BITS) {
+                return Err(shortage.note("it is too large to be copied"));
+            }
         }
+        Ok(())
     }
 
     /// Points a call at the variant for its arguments. Gives the arrays that had to be copied.
@@ -152,6 +170,7 @@ impl Planner<'_> {
         caller: &mut Caller,
         call: &mut Call,
         copies: &mut Copies,
+        shares: &mut Shares,
     ) -> Result<Vec<ArrayId>, Diagnostic> {
         let callee = &self.program.kernels[call.callee];
         let mut layouts = vec![Layout::default(); array_params(callee).count()];
@@ -166,10 +185,18 @@ impl Planner<'_> {
             let (param, needs) = (&callee.arrays[inner], &self.needs[call.callee][&inner]);
             let fixed = caller.sites.get(&call.site).map(|layouts| layouts[number].clone());
 
+            let is_input = callee.params[position].direction == Direction::In;
+            let array = &caller.kernel.arrays[origin.array];
             let direct = direct_layout(&caller.kernel, &origin, param, needs)
+                .and_then(|all| {
+                    if is_input { shares.cut(origin.array, array, needs, all) } else { Some(all) }
+                })
                 .filter(|layout| fixed.as_ref().is_none_or(|fixed| fixed == layout))
                 .filter(|_| !wired.contains(&origin.array));
             if let Some(layout) = direct {
+                if is_input {
+                    shares.take(origin.array, needs, &layout);
+                }
                 wired.push(origin.array);
                 layouts[number] = layout;
                 continue;

@@ -6,7 +6,7 @@ use kerf_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Final, GraphBuilder};
-use super::{Schedules, request, timing};
+use super::{Schedules, overlap, request, timing};
 
 /// Makes the final `Return` give a variable whose register can hold the result.
 pub fn name_the_result(kernel: &mut Kernel) {
@@ -47,6 +47,7 @@ pub fn plan(
     planner.add_sets();
 
     let mut schedule = planner.schedule;
+    overlap::plan(program, kernel, &mut schedule);
     timing::share_multipliers(kernel, &mut schedule, target);
     Ok(schedule)
 }

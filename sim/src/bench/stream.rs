@@ -94,9 +94,10 @@ impl Sink {
         self.waiting.is_some()
     }
 
-    /// What has arrived since it was last asked.
-    pub fn take(&mut self) -> Vec<Timed> {
-        std::mem::take(&mut self.received)
+    /// What has arrived since it was last asked. Whatever goes beyond `due` stays for later.
+    pub fn take(&mut self, due: Option<&Outputs>) -> Vec<Timed> {
+        let count = due.map_or(usize::MAX, |due| lane_of(&due.params[self.param], self.lane).len());
+        self.received.drain(..count.min(self.received.len())).collect()
     }
 
     pub fn drive(&mut self, pins: &mut Pins, stall: f64) {

@@ -7,6 +7,7 @@
 mod compile;
 mod flat;
 mod machine;
+mod model;
 mod wide;
 mod words;
 

@@ -62,6 +62,7 @@ pub fn of_operands(module: &Module, net: Net, bits: u32) -> SmallVec<[(Net, u32)
     let low = |operand: Net| (operand, module[operand].width.min(bits));
     match module[net].cell {
         Cell::Input | Cell::Reset | Cell::Const(_) | Cell::Output(_) => smallvec![],
+        Cell::Model(_) => unreachable!("models are not cleaned"),
         Cell::Wire(source) => source.into_iter().map(low).collect(),
         Cell::Not(a) | Cell::SignExtend(a) => smallvec![low(a)],
         Cell::Binary(And | Or | Xor | Add | Sub | Mul | MulSigned, a, b) => {

@@ -20,7 +20,12 @@ impl Machine<'_> {
             self.start(inputs)?;
         }
         self.supply_streams(inputs);
+        self.proceed(host)
+    }
 
+    pub fn proceed(&mut self, host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
+        let kernel = self.top.kernel;
+        self.wake_pollers();
         self.run(host)?;
         self.check_standstill()?;
 
@@ -116,7 +121,6 @@ impl Machine<'_> {
                 }
             }
         }
-        self.wake_pollers();
     }
 
     fn take_output(&mut self, param: &Param) -> Value {

@@ -53,6 +53,10 @@ impl<'p> Machine<'p> {
         Err(diagnostic)
     }
 
+    pub fn is_held_back(&self) -> bool {
+        self.processes.iter().any(|process| matches!(process.state, State::Writing(_)))
+    }
+
     fn find_deadlock(&self) -> Option<Deadlock> {
         let holders = self.holders();
         let mut seen = vec![false; self.processes.len()];
@@ -106,6 +110,8 @@ impl<'p> Machine<'p> {
         let (fifo, needs_writer) = match process.state {
             State::Ready | State::Resting | State::Ended => return Link::Harmless,
             State::Awaiting(other) => return Link::To(other),
+            // The hardware may yet give more answers.
+            State::Polling(_) if self.answers.is_some() => return Link::Harmless,
             State::Polling(_) => return self.link_to_input(id),
             State::Reading(fifo) if self.fifos[fifo].port.is_some() => {
                 return self.link_to_input(id);

@@ -28,6 +28,8 @@ pub struct Needs {
     traffic: Traffic,
     is_passed: bool,
     is_passed_in_part: bool,
+    /// The most ports through which calls read it at the same time.
+    readers: u32,
 }
 
 /// The needs of the arrays that a kernel uses or has as parameters.
@@ -38,6 +40,12 @@ pub fn gather(program: &Program) -> Result<PrimaryMap<KernelId, KernelNeeds>, Di
     for kernel in program.kernels.values() {
         let mut needs = own_needs(kernel)?;
         for_each_stmt(&kernel.body, |stmt| {
+            if let StmtKind::Dataflow(node) = &stmt.kind {
+                for (array, count) in ports_at_once(program, &all, &node.body) {
+                    let readers = &mut needs.entry(array).or_default().readers;
+                    *readers = count.max(*readers);
+                }
+            }
             let StmtKind::Call(call) = &stmt.kind else { return };
             let callee = &program.kernels[call.callee];
             for (argument, param) in call.arguments.iter().zip(&callee.params) {
@@ -51,6 +59,27 @@ pub fn gather(program: &Program) -> Result<PrimaryMap<KernelId, KernelNeeds>, Di
         all.push(needs);
     }
     Ok(all)
+}
+
+/// The ports that some calls need of each array that they read, if they all run at once.
+pub fn ports_at_once(
+    program: &Program,
+    needs: &PrimaryMap<KernelId, KernelNeeds>,
+    calls: &Block,
+) -> BTreeMap<ArrayId, u32> {
+    let mut counts = BTreeMap::new();
+    for stmt in calls {
+        let StmtKind::Call(call) = &stmt.kind else { continue };
+        for (argument, param) in call.arguments.iter().zip(&program.kernels[call.callee].params) {
+            if let (Argument::Array(origin), ParamKind::Array(inner), Direction::In) =
+                (argument, param.kind, param.direction)
+            {
+                *counts.entry(origin.array).or_default() +=
+                    needs[call.callee][&inner].least_ports();
+            }
+        }
+    }
+    counts
 }
 
 /// Whether a parameter that begins at `origin` numbers its banks and words as the array does.
@@ -68,7 +97,10 @@ fn own_needs(kernel: &Kernel) -> Result<KernelNeeds, Diagnostic> {
     let mut needs = KernelNeeds::new();
     for (id, array) in &kernel.arrays {
         // Directives are checked even where the array has become registers.
-        let request = Request::of(array)?;
+        let mut request = Request::of(array)?;
+        if kernel.external.is_some() && array.kind == ArrayKind::Param {
+            request.pin(array);
+        }
         if used.contains(&id) || array.kind == ArrayKind::Param {
             let traffic = traffic.remove(&id).unwrap_or_default();
             needs.insert(id, Needs { request, traffic, ..Needs::default() });
@@ -101,9 +133,17 @@ impl Needs {
             let bits = array.capacity().saturating_mul(array.element.width.into());
             let affordable = (MAX_COPIED_BITS / bits.max(1)).clamp(1, MAX_COPIES) as u32;
             let wanted = self.traffic.loads_per_bank(array, &layout.splits);
-            layout.ports = Ports::Read(wanted.min(affordable));
+            layout.ports = Ports::Read((wanted * self.readers.max(1)).min(affordable));
+        }
+        if let (Ports::Read(count), None) = (layout.ports, Request::of(array)?.ports) {
+            layout.ports = Ports::Read(count.max(self.readers));
         }
         Ok(layout)
+    }
+
+    /// The fewest ports with which a parameter needs no copy.
+    pub fn least_ports(&self) -> u32 {
+        self.request.ports.as_ref().map_or(self.readers.max(1), |ports| ports.value.count())
     }
 
     /// What a copy that is made for one call needs, where these are the parameter's needs.
@@ -127,6 +167,7 @@ impl Needs {
     fn adopt(&mut self, callee: &Needs, is_whole: bool) {
         self.request.adopt(&callee.request, is_whole);
         self.is_passed = true;
+        self.readers = self.readers.max(callee.readers);
         self.is_passed_in_part |= !is_whole || callee.is_passed_in_part;
         if is_whole {
             self.traffic.extend(&callee.traffic);

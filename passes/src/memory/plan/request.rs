@@ -39,6 +39,16 @@ impl Request {
         Ok(request)
     }
 
+    /// Asks for the defaults wherever it says nothing, so that only one layout meets it.
+    pub fn pin(&mut self, array: &Array) {
+        let (default, span) = (Layout::default(), array.span);
+        for dim in 0..array.dims.len() {
+            self.splits.entry(dim).or_insert(Spanned { value: Split::NONE, span });
+        }
+        self.ports.get_or_insert(Spanned { value: default.ports, span });
+        self.latency.get_or_insert(Spanned { value: default.latency, span });
+    }
+
     /// Takes on what a callee asks of a parameter, wherever this says nothing itself.
     pub fn adopt(&mut self, callee: &Request, is_whole: bool) {
         if is_whole && self.splits.is_empty() {

@@ -91,6 +91,7 @@ impl Compiler<'_> {
             (Cell::Slice(_, low), [a]) => assembler.slice(a, *low, width),
             (Cell::Concat(_), parts) => assembler.concat(parts),
             (Cell::SignExtend(_), [a]) => assembler.sign_extend(a, width),
+            (Cell::Model(_), operands) => assembler.model(self.flat.model(node), operands, width),
             (Cell::Register(_), _) => word_widths(width)
                 .map(|width| assembler.slot(self.junk.word() >> (64 - width)))
                 .collect(),

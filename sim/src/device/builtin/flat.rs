@@ -1,7 +1,7 @@
 //! The whole hierarchy as one graph, sorted so that each node follows its operands.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-use kerf_hdl::netlist::{Cell, Direction, Memory, MemoryId, Module, Net, NetData, Netlist};
+use kerf_hdl::netlist::{Cell, Direction, Memory, MemoryId, Model, Module, Net, NetData, Netlist};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -70,6 +70,10 @@ impl<'a> Flat<'a> {
     pub fn data(&self, node: Node) -> &'a NetData {
         let scope = &self.scopes[self.scope(node)];
         &scope.module[Net::new(node.index() - scope.first_node.index())]
+    }
+
+    pub fn model(&self, node: Node) -> &'a Model {
+        self.scopes[self.scope(node)].module.model.as_ref().expect("its module has a model")
     }
 
     pub fn memory(&self, scope: Scope, memory: MemoryId) -> &'a Memory {

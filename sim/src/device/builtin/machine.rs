@@ -3,6 +3,7 @@
 use kerf_ir::Int;
 use smallvec::SmallVec;
 
+use super::model::Evaluator;
 use super::wide::Wide;
 
 /// The position of a word. Its bits above the width of its net are zero.
@@ -66,6 +67,8 @@ pub enum Code {
     Read,
     /// The wide cell numbered `c`.
     Wide,
+    /// The model numbered `c`.
+    Model,
 }
 
 /// One word of a register.
@@ -90,6 +93,7 @@ pub struct Machine {
     pub planes: Vec<Vec<u64>>,
     pub tapes: [Vec<Step>; 3],
     pub wide: Vec<Wide>,
+    pub models: Vec<Evaluator>,
     pub latches: Vec<Latch>,
     pub resets: Vec<(Slot, u64)>,
     pub stores: Vec<Store>,
@@ -116,7 +120,8 @@ impl Machine {
     /// Brings the logic of this phase up to date.
     pub fn settle(&mut self, phase: Phase) {
         while self.settled <= phase as usize {
-            run(&self.tapes[self.settled], &mut self.words, &self.planes, &self.wide);
+            let tape = &self.tapes[self.settled];
+            run(tape, &mut self.words, &self.planes, &self.wide, &mut self.models);
             self.settled += 1;
         }
     }
@@ -148,7 +153,13 @@ impl Machine {
     }
 }
 
-fn run(tape: &[Step], words: &mut [u64], planes: &[Vec<u64>], wide: &[Wide]) {
+fn run(
+    tape: &[Step],
+    words: &mut [u64],
+    planes: &[Vec<u64>],
+    wide: &[Wide],
+    models: &mut [Evaluator],
+) {
     for step in tape {
         let (a, b, c) = (words[step.a as usize], words[step.b as usize], step.c);
         let result = match step.code {
@@ -169,6 +180,10 @@ fn run(tape: &[Step], words: &mut [u64], planes: &[Vec<u64>], wide: &[Wide]) {
             Code::Insert => a | b << c,
             Code::SignExtend => ((a << c) as i64 >> c) as u64,
             Code::Read => planes[c as usize].get(a as usize).copied().unwrap_or(OUT_OF_RANGE),
+            Code::Model => {
+                models[c as usize].run(words);
+                continue;
+            }
             Code::Wide => {
                 wide[c as usize].run(words);
                 continue;

@@ -1,12 +1,13 @@
 //! Logic on nets of any width, as steps on words.
 
 use itertools::Itertools;
-use kerf_hdl::netlist::Binary;
+use kerf_hdl::netlist::{Binary, Model};
 use kerf_ir::Int;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::machine::{Code, Machine, Phase, RESET, Slot, Slots, Step};
+use super::model::Evaluator;
 use super::wide::Wide;
 
 /// The words of a net.
@@ -181,6 +182,15 @@ impl Assembler {
         } else {
             self.step(Code::Insert, 64, below, above, offset)
         }
+    }
+
+    pub fn model(&mut self, model: &Model, operands: &[&Bits], width: u32) -> Slots {
+        let slots: Slots = word_widths(width).map(|_| self.slot(0)).collect();
+        self.step(Code::Model, 64, slots[0], slots[0], self.machine.models.len() as u32);
+        let operands = operands.iter().copied().cloned().collect();
+        let out = Bits { slots: slots.clone(), width };
+        self.machine.models.push(Evaluator::new(model.clone(), operands, out));
+        slots
     }
 
     fn wide(&mut self, op: Binary, a: &Bits, b: &Bits, width: u32) -> Slots {
