@@ -4,7 +4,7 @@
 //! Needs: no `simplify` after it, which would gather the terms again.
 
 use kerf_ir::traverse::{Rebuilt, edit_each_stmt, rebuild};
-use kerf_ir::{Expr, ExprId, Exprs, Kernel, MAX_SHIFT, Op};
+use kerf_ir::{Expr, ExprId, Exprs, Interval, Kernel, MAX_SHIFT, Op};
 use rustc_hash::FxHashMap;
 
 /// The widest operands that one DSP block takes in every family that has them.
@@ -20,7 +20,8 @@ pub fn multiply_by_constants(kernel: &mut Kernel) {
     edit_each_stmt(&mut body, &mut |stmt| {
         for expr in stmt.exprs_mut() {
             *expr = rebuild(kernel, *expr, &mut done, |kernel, id| {
-                expand(&mut kernel.exprs, id, &mut recipes).unwrap_or(id)
+                let exprs = &mut kernel.exprs;
+                expand(exprs, id, &mut recipes).or_else(|| absorb_negation(exprs, id)).unwrap_or(id)
             });
         }
     });
@@ -64,15 +65,25 @@ fn expand(exprs: &mut Exprs, id: ExprId, recipes: &mut Recipes) -> Option<ExprId
         let shifted = exprs.with_const(Op::Shl, product, step.shift);
         product = exprs.binary(step.op, shifted, if step.with_itself { product } else { value });
     }
-    if factor.is_negative() {
-        product = exprs.apply(Op::Neg, &[product]);
-    }
     if zeros > 0 {
         product = exprs.with_const(Op::Shl, product, zeros);
     }
 
     // The range of a difference does not show that its operands rise and fall together.
-    Some(exprs.wrap(product, exprs.ty(id)))
+    let range = Op::Mul.range(&[exprs.range(value), &Interval::point(factor.abs())]);
+    let product = exprs.wrap(product, range.ty());
+    Some(if factor.is_negative() { exprs.apply(Op::Neg, &[product]) } else { product })
+}
+
+/// Subtracts a product in place of negating and adding it.
+fn absorb_negation(exprs: &mut Exprs, id: ExprId) -> Option<ExprId> {
+    let Expr::Apply(Op::Add, operands) = &exprs[id] else { return None };
+    let orders = [(operands[0], operands[1]), (operands[1], operands[0])];
+    let (a, b) = orders.into_iter().find_map(|(a, b)| match &exprs[b] {
+        Expr::Apply(Op::Neg, negated) => Some((a, negated[0])),
+        _ => None,
+    })?;
+    Some(exprs.binary(Op::Sub, a, b))
 }
 
 /// Builds an odd factor with at most this many adders, by Bernstein's search: the last step either

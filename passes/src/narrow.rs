@@ -31,7 +31,7 @@ pub fn narrow(kernel: &mut Kernel) {
 type Ranges = FxHashMap<VarId, Interval>;
 
 fn to_three_address_form(kernel: &mut Kernel) -> Ranges {
-    let form = ssa::enter(kernel, &mut Rewriter::default());
+    let form = ssa::enter(kernel, &mut Rewriter::with_lowering(without_carries));
     let solved = solve_joins(&kernel.exprs, &form.joins);
     let mut policy = EveryOperator::default();
     for join in &form.joins {
@@ -56,6 +56,15 @@ fn to_three_address_form(kernel: &mut Kernel) -> Ranges {
         ranges.insert(var, all);
     }
     ranges
+}
+
+/// Joins fields that do not overlap, such as a row and a column in an address, with no adder.
+fn without_carries(exprs: &mut Exprs, facts: &Facts, id: ExprId) -> Option<ExprId> {
+    let Expr::Apply(Op::Add, operands) = &exprs[id] else { return None };
+    let (a, b) = (facts.get(operands[0]), facts.get(operands[1]));
+    let is_plain = !a.range.may_be_negative() && !b.range.may_be_negative() && !a.may_carry(b);
+    let operands = operands.clone();
+    is_plain.then(|| exprs.apply(Op::Or, &operands))
 }
 
 #[derive(Default)]

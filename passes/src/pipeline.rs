@@ -1,6 +1,6 @@
 //! The passes, in the order in which they run.
 
-use kerf_ir::{Diagnostic, Kernel, Program, Target};
+use kerf_ir::{Block, Diagnostic, Kernel, KernelId, Program, SecondaryMap, Target};
 
 use crate::balance::balance_sums;
 use crate::control::{
@@ -21,7 +21,7 @@ use crate::memory::{
 use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::promote_arrays::promote_arrays;
-use crate::simplify::simplify;
+use crate::simplify::simplify_program;
 use crate::split_operators::split_operators;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
@@ -33,6 +33,8 @@ pub struct Context {
     pub warnings: Vec<Diagnostic>,
     /// Where the simplifier writes each rule as it fires, if anyone asked.
     pub rule_trace: Option<Vec<String>>,
+    /// Each kernel's body as the simplifier left it.
+    pub simplified: SecondaryMap<KernelId, Block>,
 }
 
 /// A step from one program to another that computes the same.
@@ -117,10 +119,7 @@ pub const PASSES: &[Pass] = &[
     NARROW,
 ];
 
-const SIMPLIFY: Pass = Pass {
-    name: "simplify",
-    run: |program, context| each_kernel(program, |kernel| simplify(kernel, context)),
-};
+const SIMPLIFY: Pass = Pass { name: "simplify", run: simplify_program };
 
 const FORWARD_MEMORY: Pass =
     Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) };

@@ -29,8 +29,8 @@ const MAX_STEPS: u32 = 64;
 /// Replaces an operator by something cheaper that takes more than a rule to work out.
 pub(crate) type Lowering = fn(&mut Exprs, &Facts, ExprId) -> Option<ExprId>;
 
-/// Rewrites expressions whose variables do not change while it lives. By default it has no rules,
-/// and only folds what it knows to be constant.
+/// Rewrites expressions whose variables do not change while it lives. Besides applying its rules
+/// or its lowering, it folds whatever it knows to be constant.
 #[derive(Default)]
 pub(crate) struct Rewriter<'a> {
     pub facts: Facts,

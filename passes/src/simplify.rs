@@ -11,12 +11,23 @@
 mod tests;
 
 use kerf_ir::traverse::{ExprWalker, Order, Walk, for_each_stmt};
-use kerf_ir::{ExprId, Exprs, Kernel, StmtKind};
+use kerf_ir::{Diagnostic, ExprId, Exprs, Kernel, Program, StmtKind};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
 use crate::rewrite::{RULES, Rewriter};
 use crate::ssa::{self, Binding, Form, Policy};
+
+/// Simplifies the kernels that have changed since this last ran.
+pub fn simplify_program(program: &mut Program, context: &mut Context) -> Result<(), Diagnostic> {
+    for (id, kernel) in &mut program.kernels {
+        if context.simplified[id] != kernel.body {
+            simplify(kernel, context);
+            context.simplified[id] = kernel.body.clone();
+        }
+    }
+    Ok(())
+}
 
 pub fn simplify(kernel: &mut Kernel, context: &mut Context) {
     rewrite_kernel(kernel, Rewriter::with_rules(&RULES, context.rule_trace.as_mut()));

@@ -13,7 +13,8 @@ pub(crate) use facts::Facts;
 pub(crate) use invariants::{Guard, Join, Source, solve_joins};
 pub(crate) use known::Known;
 
-use kerf_ir::traverse::{ExprWalker, Order, Walk};
+use std::collections::BinaryHeap;
+
 use kerf_ir::{ExprId, Exprs};
 use smallvec::{SmallVec, smallvec};
 
@@ -31,14 +32,15 @@ pub(crate) fn pending(
         return smallvec![root];
     }
 
-    ExprWalker::default().walk(exprs, root, Order::Pre, |id| {
-        if is_done(id) {
-            return Walk::Skip;
+    // Operands have lower ids than their users, so a node's repeats leave the heap together.
+    let mut heap = BinaryHeap::from([root]);
+    while let Some(id) = heap.pop() {
+        if found.last() != Some(&id) {
+            found.push(id);
+            heap.extend(exprs.operands(id).iter().filter(|&&operand| !is_done(operand)));
         }
-        found.push(id);
-        Walk::Advance
-    });
-    found.sort_unstable();
+    }
+    found.reverse();
     found
 }
 

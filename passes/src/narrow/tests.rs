@@ -34,6 +34,12 @@ fn a_multiplier_keeps_its_operands_narrow() {
 }
 
 #[test]
+fn fields_that_do_not_overlap_take_no_adder() {
+    assert!(!check("store m[0] = (a << 8) + n; return 0;", &[" | "]).contains(" + "));
+    check("store m[0] = (a << 7) + n; return 0;", &[" + "]);
+}
+
+#[test]
 fn equal_operators_are_shared_until_an_operand_changes() {
     let text = check(
         "var v: u32 = a; l: loop { store m[0] = v * b; store m[1] = b * v; v = v + 1; store m[2] = v * b; } until v == 0; return 0;",

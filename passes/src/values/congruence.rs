@@ -47,6 +47,9 @@ impl Congruence {
 
     /// The stronger of the two, unless they contradict each other.
     pub fn meet(&self, other: &Congruence) -> Option<Congruence> {
+        if self.is_any() || other.is_any() {
+            return Some(if self.is_any() { other.clone() } else { self.clone() });
+        }
         let common = self.modulus.gcd(&other.modulus);
         let agree = Congruence::new(common, &self.remainder - &other.remainder).remainder.is_zero();
         let is_stronger =
@@ -57,6 +60,7 @@ impl Congruence {
     pub fn apply(op: Op, a: &Congruence, b: &Congruence) -> Congruence {
         let constant = b.modulus.is_zero().then_some(&b.remainder);
         match (op, constant) {
+            (Op::Add | Op::Sub, _) if a.is_any() || b.is_any() => Congruence::ANY,
             (Op::Neg | Op::Not, _) => {
                 Congruence::new(a.modulus.clone(), op.evaluate(&[&a.remainder]))
             }

@@ -48,6 +48,11 @@ impl Known {
         if may_be_zero { self.as_const().map(|_| false) } else { Some(true) }
     }
 
+    /// Whether adding the two can carry from one bit to the next.
+    pub fn may_carry(&self, other: &Known) -> bool {
+        !(self.bits.possible() & other.bits.possible()).is_zero()
+    }
+
     /// The values of either.
     pub fn join(&self, other: &Known) -> Known {
         Known {
@@ -110,6 +115,10 @@ impl Known {
 
     /// Lets each part learn from the others. Gives nothing if they contradict each other.
     pub(super) fn reduced(range: Interval, bits: Bits, congruence: Congruence) -> Option<Known> {
+        if congruence.is_any() && bits == Bits::any() {
+            return Some(Known::within(range));
+        }
+
         let (mut range, mut bits, mut congruence) = (range, bits, congruence);
         if let Some(low @ 1..) = congruence.modulus.trailing_zeros() {
             bits = bits.meet(&Bits::new(&congruence.remainder, !Int::mask(low)))?;
