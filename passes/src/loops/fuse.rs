@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::discriminant;
 
-use kerf_ir::traverse::{Effects, Output, vars_read};
+use kerf_ir::traverse::{Effects, Output, Pattern, vars_read};
 use kerf_ir::*;
 
 use super::bounds::{bind_index, bind_iteration, fix_bounds, new_counter, trips};
@@ -46,18 +46,16 @@ fn fuse_with_next(
     rest: &mut VecDeque<Stmt>,
     out: &mut Output,
 ) -> Result<Stmt, Conflict> {
-    let Some(position) = rest.iter().position(Stmt::is_loop) else {
+    let Some(position) = rest.iter().position(is_written_loop) else {
         return Err(obstacle(
             "no loop follows it in the same block",
             info(&first).span,
             "the last loop",
         ));
     };
-    let effects = Effects::of(std::slice::from_ref(&first));
-    for between in rest.drain(..position) {
-        check_may_lead(editor.kernel, &between, &effects)?;
-        out.block.push(between);
-    }
+    let mut between: Block = rest.drain(..position).collect();
+    check_may_lead(editor.kernel, &between, &Effects::of(std::slice::from_ref(&first)))?;
+    out.block.append(&mut between);
 
     let span = first.span;
     (out.span, editor.kernel.exprs.cursor) = (span, span);
@@ -75,21 +73,29 @@ fn fuse_with_next(
     Ok(Stmt::new(For { info, ..join(editor.kernel, first, second) }, span))
 }
 
-/// Checks that a statement between the two loops may run before the first.
-fn check_may_lead(kernel: &Kernel, stmt: &Stmt, first: &Effects) -> Result<(), Conflict> {
-    let only_declares = match &stmt.kind {
-        StmtKind::Let(_) | StmtKind::Allocate(_) => true,
-        StmtKind::Load(node) => !first.stored.contains(&node.access.array),
-        _ => false,
+/// Whether a statement is a loop in the source. One that fills or copies an array has no head.
+fn is_written_loop(stmt: &Stmt) -> bool {
+    stmt.loop_info().is_some_and(|info| info.span != stmt.span)
+}
+
+/// Checks that the statements between the two loops may run before the first.
+fn check_may_lead(kernel: &Kernel, between: &[Stmt], first: &Effects) -> Result<(), Conflict> {
+    let declared = Effects::of(between);
+    let must_follow = |stmt: &Stmt| {
+        let only_declares = match &stmt.kind {
+            StmtKind::Let(_) | StmtKind::Allocate(_) | StmtKind::If(_) | StmtKind::For(_) => true,
+            StmtKind::Assign(node) => declared.bound.contains(&node.var),
+            StmtKind::Load(node) => !first.stored.contains(&node.access.array),
+            StmtKind::Store(node) => declared.allocated.contains(&node.access.array),
+            _ => false,
+        };
+        !only_declares || vars_read(&kernel.exprs, stmt.exprs()).iter().any(|&it| first.varies(it))
     };
-    if only_declares
-        && !vars_read(&kernel.exprs, stmt.exprs()).into_iter().any(|it| first.varies(it))
-    {
+    let Some(found) = Pattern::any().filter(must_follow).find(between).into_iter().next() else {
         return Ok(());
-    }
-    let reason =
-        "only declarations that need nothing from the first loop may stand between the two";
-    Err(obstacle(reason, stmt.span, "this stands between them"))
+    };
+    let reason = "only declarations that need nothing from the first loop may stand between them";
+    Err(obstacle(reason, found.stmt.span, "this stands between the loops"))
 }
 
 fn join(kernel: &mut Kernel, mut first: For, mut second: For) -> For {
