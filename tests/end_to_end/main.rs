@@ -7,6 +7,7 @@ mod dataflow;
 mod documents;
 mod examples;
 mod externs;
+mod floats;
 mod simplifier;
 mod simulation;
 mod support;

@@ -1,0 +1,103 @@
+//! Runs one operation over many operands, at each level at which it exists.
+
+use itertools::Itertools;
+use kerf_hls::driver::{Driver, Failure, Rig, SimOptions, on_large_stack};
+use kerf_ir::float::Operation;
+use kerf_ir::interpret::{Instance, NoHost, Options, Outputs, Value};
+use kerf_ir::{Int, Program};
+use kerf_sim::device::Simulator;
+
+use crate::support::repository;
+
+/// The most cases in one call of the kernel.
+const BATCH: usize = 4096;
+
+pub struct Case {
+    pub operands: Vec<Int>,
+    pub expected: Int,
+}
+
+/// Checks the reference, the library's code in the interpreter, and, given a simulator, hardware.
+pub fn check(operation: Operation, cases: &[Case], simulator: Option<Simulator>) {
+    assert!(!cases.is_empty());
+    let exact = cases.iter().map(|case| operation.evaluate_exactly(&case.operands));
+    compare(operation, "the reference", cases, exact);
+
+    let compile_and_run = || {
+        let mut driver = Driver::default();
+        if let Err(failure) = check_kernel(&mut driver, operation, cases, simulator) {
+            panic!("{operation:?} fails:\n{}", driver.render(&failure));
+        }
+    };
+    on_large_stack(compile_and_run).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+}
+
+fn check_kernel(
+    driver: &mut Driver,
+    operation: Operation,
+    cases: &[Case],
+    simulator: Option<Simulator>,
+) -> Result<(), Failure> {
+    let lowered = driver.lower_text(repository().join("each.kerf"), source(operation))?;
+    let (program, top) = (&lowered.program, driver.top(&lowered)?);
+
+    let library = without_natives(program);
+    let mut instance = Instance::new(&library, top, Options::STRICT);
+    for batch in cases.chunks(BATCH) {
+        let outputs = instance.call(&inputs(batch), &mut NoHost)?;
+        compare(operation, "the library", batch, results(outputs));
+    }
+
+    let Some(simulator) = simulator else { return Ok(()) };
+    let hardware = driver.compile(program, top)?;
+    let mut rig = Rig::new(program, &hardware, &SimOptions { simulator, ..SimOptions::default() })?;
+    for batch in cases.chunks(BATCH) {
+        let agreed = rig.call(&inputs(batch), &mut NoHost)?;
+        compare(operation, "the hardware", batch, results(agreed.outputs));
+    }
+    Ok(())
+}
+
+/// A kernel that applies the operation to arrays of bits.
+fn source(operation: Operation) -> String {
+    let types = operation.operand_types();
+    let operands = types.iter().zip(["a", "b", "c"]);
+    let params = operands.clone().map(|(ty, name)| format!("{name}: {ty}[n]")).join(", ");
+    let arguments = operands.map(|(_, name)| format!("{name}[i]")).join(", ");
+    format!(
+        "use \"frontend/library/floats.kerf\";
+        kernel each(out y: {}[n <= {BATCH}], {params}) {{
+            for i in 0..n {{ y[i] = {}::<{}>({arguments}); }}
+        }}",
+        operation.result_type(),
+        operation.name(),
+        operation.parameters().iter().join(", "),
+    )
+}
+
+fn without_natives(program: &Program) -> Program {
+    let mut program = program.clone();
+    program.kernels.values_mut().for_each(|kernel| kernel.native = None);
+    program
+}
+
+fn inputs(batch: &[Case]) -> Vec<Value> {
+    let column = |index: usize| Value::array(batch.iter().map(|case| &case.operands[index]));
+    let columns = (0..batch[0].operands.len()).map(column);
+    [Value::scalar(batch.len()), Value::Absent].into_iter().chain(columns).collect()
+}
+
+fn results(mut outputs: Outputs) -> impl Iterator<Item = Int> {
+    let Value::Array(results) = outputs.params.swap_remove(1) else { panic!("`y` is an array") };
+    results.into_iter().flatten()
+}
+
+fn compare(operation: Operation, who: &str, cases: &[Case], results: impl Iterator<Item = Int>) {
+    for (Case { operands, expected }, result) in cases.iter().zip_eq(results) {
+        assert!(
+            result == *expected,
+            "{operation:?} of {:#x} is {expected:#x}, but {who} gives {result:#x}",
+            operands.iter().format(", "),
+        );
+    }
+}
