@@ -10,6 +10,7 @@ use kerf_ir::Direction;
 use super::kernels::Param;
 use super::scope::{Element, Port, Variable};
 use super::{Generator, emit};
+use crate::Feature;
 
 /// A stream between two processes, by their positions. `None` is the outside world.
 struct Edge {
@@ -101,20 +102,17 @@ impl Generator {
         let params = inputs.iter().map(|edge| edge.param(true));
         let params = params.chain(outputs.iter().map(|edge| edge.param(false))).collect_vec();
 
+        // One without control restarts for each round. The others' ends show that it has done all.
+        let is_inner = |edge: &&Edge| edge.from.is_some() && edge.from < edge.to;
+        let runs_freely = inputs.iter().chain(&outputs).all(is_inner) && self.dice.percent(40);
+
         let name = self.name("process");
-        self.definition(&format!("kernel {name}"), &params, None, |generator| {
+        let control = if runs_freely { "#[control(none)] " } else { "" };
+        self.definition(&format!("{control}kernel {name}"), &params, None, |generator| {
             generator.process_state();
-            for edge in outputs.iter().filter(|edge| edge.leads_backwards()) {
-                generator.write_round(edge);
-            }
-
-            let round = generator.name("round");
-            let head =
-                rounds.map_or("loop".to_string(), |count| format!("for {round} in 0..{count}"));
-            generator.block(&head, |generator| generator.round(&inputs, &outputs));
-
-            for edge in inputs.iter().filter(|edge| edge.leads_backwards() && rounds.is_some()) {
-                generator.read_round(edge);
+            match runs_freely {
+                true => generator.round(&inputs, &outputs),
+                false => generator.rounds(&inputs, &outputs, rounds),
             }
         });
         (name, inputs.iter().chain(&outputs).map(|edge| edge.port.name.clone()).collect())
@@ -125,6 +123,20 @@ impl Generator {
         emit!(self, "var {name}: {ty} = {};", self.literal(ty));
         self.body.variables.push(Variable::new(name, Element::Int(ty), Vec::new()));
         self.prelude(4);
+    }
+
+    fn rounds(&mut self, inputs: &[&Edge], outputs: &[&Edge], rounds: Option<i64>) {
+        for edge in outputs.iter().filter(|edge| edge.leads_backwards()) {
+            self.write_round(edge);
+        }
+
+        let round = self.name("round");
+        let head = rounds.map_or("loop".to_string(), |count| format!("for {round} in 0..{count}"));
+        self.block(&head, |generator| generator.round(inputs, outputs));
+
+        for edge in inputs.iter().filter(|edge| edge.leads_backwards() && rounds.is_some()) {
+            self.read_round(edge);
+        }
     }
 
     fn round(&mut self, inputs: &[&Edge], outputs: &[&Edge]) {
@@ -227,7 +239,7 @@ impl Generator {
     }
 
     fn buffer(&mut self) -> Variable {
-        match self.sometimes(crate::Feature::Arrays, 80) {
+        match self.sometimes(Feature::Arrays, 80) {
             true => self.fresh_array(),
             false => Variable::new(self.name("v"), Element::Int(self.ty()), Vec::new()),
         }
