@@ -147,8 +147,7 @@ impl Checker<'_> {
         calls: &[Vec<Value>],
         expected: &[Outputs],
     ) -> Result<Program, Failure> {
-        let mut context = Context::default();
-        context.target = self.plan.target;
+        let mut context = Context { target: self.plan.target, ..Context::default() };
         let options = Options { step_limit: STEP_LIMIT_AFTER_PASSES, ..Options::LENIENT };
 
         for (position, pass) in PASSES.iter().enumerate() {

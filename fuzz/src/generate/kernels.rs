@@ -161,10 +161,11 @@ impl Generator {
         for index in 0..self.body.variables.len() {
             let variable = self.body.variables[index].clone();
             let may_have_gaps = self.body.is_top && !variable.dims.is_empty();
-            if !variable.readable && !(may_have_gaps && self.dice.percent(60)) {
-                self.fill(&variable);
-                self.body.variables[index].readable = true;
+            if variable.readable || (may_have_gaps && self.dice.percent(60)) {
+                continue;
             }
+            self.fill(&variable);
+            self.body.variables[index].readable = true;
         }
 
         for _ in 0..self.dice.number(1..=2) {
