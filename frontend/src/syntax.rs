@@ -21,6 +21,7 @@ use grammar::{Grammar, Rule};
 
 /// How deep blocks may nest, and how deep expressions and types may.
 pub const MAX_NESTING: usize = 256;
+const MAX_ERRORS: usize = 50;
 const MAX_FILE_BYTES: usize = 64 << 20;
 
 mod grammar {
@@ -35,7 +36,7 @@ type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 pub fn parse(file: FileId, text: &str) -> (File, Vec<Diagnostic>) {
     match try_parse(file, text) {
         Ok(tree) => (tree, Vec::new()),
-        Err(errors) => (File::default(), errors),
+        Err(errors) => (File::default(), errors.into_iter().take(MAX_ERRORS).collect()),
     }
 }
 

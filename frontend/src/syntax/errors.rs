@@ -5,9 +5,7 @@
 use kerf_ir::{Diagnostic, Span};
 
 use super::habits::{self, Gap};
-use super::{Pair, Rule, Source, too_deep};
-
-const MAX_ERRORS: usize = 50;
+use super::{MAX_ERRORS, Pair, Rule, Source, too_deep};
 
 pub fn find(source: Source, root: Pair) -> Vec<Diagnostic> {
     let mut finder = Finder {
@@ -23,7 +21,6 @@ pub fn find(source: Source, root: Pair) -> Vec<Diagnostic> {
 
     finder.errors.append(&mut finder.nested_items);
     finder.errors.sort_by_key(|error| error.labels[0].span);
-    finder.errors.truncate(MAX_ERRORS);
     finder.errors
 }
 
