@@ -12,7 +12,9 @@ mod geometry;
 mod nest;
 mod stencils;
 
-use kerf_ir::traverse::{Mutator, Output, edit_each_stmt};
+use std::collections::BTreeSet;
+
+use kerf_ir::traverse::{Mutator, Output, edit_each_stmt, for_each_stmt};
 use kerf_ir::*;
 
 use crate::Context;
@@ -24,6 +26,7 @@ pub fn reuse(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnosti
     if !kernel.arrays.values().any(|array| directive_span(array).is_some()) {
         return Ok(());
     }
+    check_is_read_here(kernel)?;
     unroll_windows(kernel, context)?;
 
     let mut forms = AffineForms::new(kernel);
@@ -49,6 +52,27 @@ pub fn reuse(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnosti
 fn directive_span(array: &Array) -> Option<Span> {
     let mut directives = array.directives.iter();
     directives.find(|directive| directive.value == ArrayDirective::Reuse).map(|it| it.span)
+}
+
+/// Refuses the directive on an array that the kernel only hands to another.
+fn check_is_read_here(kernel: &Kernel) -> Result<(), Diagnostic> {
+    let (mut passed, mut loaded) = (Vec::new(), BTreeSet::new());
+    for_each_stmt(&kernel.body, |stmt| match &stmt.kind {
+        StmtKind::Load(load) => _ = loaded.insert(load.access.array),
+        StmtKind::Call(_) => passed.extend(stmt.arrays().into_iter().map(|it| (it, stmt.span))),
+        _ => {}
+    });
+
+    passed.retain(|(array, _)| {
+        !loaded.contains(array) && directive_span(&kernel.arrays[*array]).is_some()
+    });
+    match passed.first() {
+        Some(&(array, call)) => {
+            Err(stencils::cannot(kernel, array, call, "only the kernel called here reads it")
+                .hint("put `reuse` on that kernel's parameter"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Unrolls the loops that go over a window, so that one iteration reads all of it.

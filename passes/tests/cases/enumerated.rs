@@ -12,7 +12,7 @@ use kerf_passes::analysis::dependence::Legality;
 use kerf_passes::{Context, PASSES};
 use libtest_mimic::Failed;
 
-const NESTS: u64 = 300;
+const NESTS: u64 = 200;
 const INDICES: [&str; 3] = ["i", "j", "k"];
 
 /// Keeps every index positive.

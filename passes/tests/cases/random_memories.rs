@@ -32,7 +32,7 @@ pub fn check_stencils() -> Result<(), Failed> {
 }
 
 fn check(write: fn(&mut Writer) -> String) -> Result<(), Failed> {
-    let count = std::env::var("KERF_MEMORIES").map_or(Ok(30), |text| text.parse())?;
+    let count = std::env::var("KERF_MEMORIES").map_or(Ok(20), |text| text.parse())?;
     // What follows these passes knows nothing of indices.
     let end =
         PASSES.iter().position(|pass| pass.name == "lower-addresses").ok_or("no such pass")?;

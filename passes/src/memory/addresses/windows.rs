@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use kerf_ir::traverse::any_stmt;
-use kerf_ir::{Access, ArrayId, ExprId, Int, Kernel, Stmt, StmtKind};
+use kerf_ir::{Access, Array, ArrayId, ExprId, Int, Kernel, Stmt, StmtKind};
 
 use crate::analysis::affine::{Affine, AffineForms, Overlap};
 use crate::memory::banks::{Index, Neighbourhood};
@@ -62,25 +62,34 @@ impl Window {
         self.each_bank().exactly_one().ok()
     }
 
-    /// The window with one more access, if that fits.
-    fn with(&self, kernel: &Kernel, access: &Window) -> Option<Window> {
-        let mut joined = Window { size: self.size + 1, ..self.clone() };
-        for (dim, (axis, other)) in joined.axes.iter_mut().zip(&access.axes).enumerate() {
-            if axis.neighbourhood != other.neighbourhood {
-                return None;
-            }
+    /// Whether it can take another access, and still need only one word of each bank.
+    fn has_room_for(&self, array: &Array, access: &Window) -> bool {
+        self.axes.iter().zip(&access.axes).enumerate().all(|(dim, (axis, other))| {
+            axis.neighbourhood == other.neighbourhood
+                && axis.reach_with(other).1 < Int::from(array.split(dim).banks())
+        })
+    }
+
+    fn add(&mut self, access: &Window) {
+        self.size += 1;
+        for (axis, other) in self.axes.iter_mut().zip(&access.axes) {
             axis.banks.extend(&other.banks);
-            if let Neighbourhood::Around(_) = axis.neighbourhood {
-                let (low, new) = (axis.lowest.constant.clone(), &other.lowest.constant);
-                let high = (&low + &axis.spread).max(new.clone());
-                axis.lowest.constant = low.min(new.clone());
-                axis.spread = high - &axis.lowest.constant;
-                if axis.spread >= Int::from(kernel.arrays[self.array].split(dim).banks()) {
-                    return None;
-                }
-            }
+            (axis.lowest.constant, axis.spread) = axis.reach_with(other);
         }
-        Some(joined)
+    }
+}
+
+impl Axis {
+    /// The constant of the lowest index, and the spread, with one more access.
+    fn reach_with(&self, access: &Axis) -> (Int, Int) {
+        let (low, new) = (&self.lowest.constant, &access.lowest.constant);
+        match self.neighbourhood {
+            Neighbourhood::Around(_) => {
+                let high = (low + &self.spread).max(new.clone());
+                (low.min(new).clone(), high - low.min(new))
+            }
+            _ => (low.clone(), Int::ZERO),
+        }
     }
 }
 
@@ -159,6 +168,14 @@ impl<'k> Finder<'k> {
             }
         }
         self.show_to_open_windows(access, is_store, number);
+
+        // A window with a store for each bank has no use for more.
+        if is_store
+            && self.found.windows[number].size
+                >= self.kernel.arrays[access.array].bank_count() as usize
+        {
+            self.open.retain(|open| open.number != number);
+        }
     }
 
     /// Adds an access to the first open window that can take it.
@@ -166,14 +183,12 @@ impl<'k> Finder<'k> {
         let Finder { kernel, forms, found, open } = self;
         let mut candidates =
             open.iter().filter(|it| it.array == access.array && it.is_store == is_store);
-        candidates.find_map(|open| {
-            let joined = found.windows[open.number].with(kernel, alone)?;
-            if !is_store && may_touch(kernel, forms, &open.stores, access) {
-                return None;
-            }
-            found.windows[open.number] = Rc::new(joined);
-            Some(open.number)
-        })
+        let open = candidates.find(|open| {
+            found.windows[open.number].has_room_for(&kernel.arrays[access.array], alone)
+                && (is_store || !may_touch(kernel, forms, &open.stores, access))
+        })?;
+        Rc::make_mut(&mut found.windows[open.number]).add(alone);
+        Some(open.number)
     }
 
     /// Closes the windows of stores that cannot pass an access, which is in window `number`.
