@@ -10,15 +10,16 @@ use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
 pub fn hoist(kernel: &mut Kernel) {
-    // Each run of a kernel without control sees its inputs afresh.
     let is_data = |param: &Param| !matches!(param.kind, ParamKind::Stream(_));
-    let sees_changes = !kernel.has_control() && kernel.params.iter().any(is_data);
+    if kernel.has_control() || !kernel.params.iter().any(is_data) {
+        return InnermostFirst.mutate_kernel(kernel);
+    }
+
+    // Each run of a kernel without control sees its inputs afresh, so nothing leaves the outer loop.
     let mut body = std::mem::take(&mut kernel.body);
-    let inside = match &mut body[..] {
-        [Stmt { kind: StmtKind::Loop(runs), .. }] if sees_changes => &mut runs.body,
-        _ => &mut body,
-    };
-    *inside = InnermostFirst.mutate_block(kernel, std::mem::take(inside));
+    for block in body.iter_mut().flat_map(Stmt::blocks_mut) {
+        *block = InnermostFirst.mutate_block(kernel, std::mem::take(block));
+    }
     kernel.body = body;
 }
 
