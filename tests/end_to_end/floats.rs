@@ -2,6 +2,7 @@
 //!
 //! Each test takes a small sample, unless `KERF_TEST_FULL` is set.
 
+mod area;
 mod circuit;
 mod host;
 mod operands;

@@ -1,6 +1,7 @@
 //! Tests that run the `kerf` command, or the library, from source text to results.
 
 mod cases;
+mod cells;
 mod command;
 mod data;
 mod dataflow;

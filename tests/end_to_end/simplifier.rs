@@ -2,30 +2,8 @@
 
 use kerf_testkit::needs;
 
+use crate::cells::Cells;
 use crate::support::{Scratch, run};
-
-/// Yosys's table of cells for a kernel on a Xilinx part.
-struct Cells(String);
-
-impl Cells {
-    fn of(kernel: &str) -> Cells {
-        let scratch = Scratch::new(kernel);
-        scratch.kerf("build k.kerf -o out").succeeds();
-        let script = "synth_xilinx -flatten -top k; tee -q -o cells.txt stat";
-        run(scratch.command("yosys").args(["-q", "-p", script, "out/k.v"])).succeeds();
-
-        let cells = Cells(scratch.read("cells.txt"));
-        assert!(cells.count("OBUF") > 0, "the table was not understood:\n{}", cells.0);
-        cells
-    }
-
-    /// Yosys puts a count after its cell's name or before it, by version.
-    fn count(&self, prefix: &str) -> u32 {
-        let rows = self.0.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let rows = rows.filter(|words| words.iter().any(|word| word.starts_with(prefix)));
-        rows.filter_map(|words| words.iter().find_map(|word| word.parse::<u32>().ok())).sum()
-    }
-}
 
 #[needs(yosys)]
 #[test]
@@ -38,7 +16,7 @@ fn a_cancelled_sum_takes_no_carry_chain() {
 #[test]
 fn the_low_byte_of_a_product_takes_at_most_one_dsp() {
     let cells = Cells::of("kernel k(a: u32, b: u32) -> u8 { return (a * b)[7:0]; }");
-    assert!(cells.count("DSP") <= 1, "{}", cells.0);
+    assert!(cells.count("DSP") <= 1, "{}", cells.table);
 }
 
 #[needs(yosys)]
@@ -47,7 +25,7 @@ fn a_known_remainder_is_a_constant() {
     let cells = Cells::of("kernel k(a: u32) -> u32 { return (4 * a + 2) % 4; }");
     let constant = Cells::of("kernel k(a: u32) -> u32 { return 2; }");
     for cell in ["LUT", "FD", "CARRY", "DSP"] {
-        assert_eq!(cells.count(cell), constant.count(cell), "{}", cells.0);
+        assert_eq!(cells.count(cell), constant.count(cell), "{}", cells.table);
     }
 }
 
@@ -55,7 +33,7 @@ fn a_known_remainder_is_a_constant() {
 #[test]
 fn a_tenth_takes_under_120_luts_and_no_dsp() {
     let cells = Cells::of("kernel k(x: u16) -> u16 { return x / 10; }");
-    assert!((1..120).contains(&cells.count("LUT")) && cells.count("DSP") == 0, "{}", cells.0);
+    assert!((1..120).contains(&cells.count("LUT")) && cells.count("DSP") == 0, "{}", cells.table);
 }
 
 #[test]

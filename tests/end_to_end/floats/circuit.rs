@@ -38,7 +38,7 @@ fn check_kernel(
     cases: &[Case],
     simulator: Option<Simulator>,
 ) -> Result<(), Failure> {
-    let lowered = driver.lower_text(repository().join("each.kerf"), source(operation))?;
+    let lowered = driver.lower_text("k.kerf", source(operation))?;
     let (program, top) = (&lowered.program, driver.top(&lowered)?);
 
     let library = without_natives(program);
@@ -59,16 +59,17 @@ fn check_kernel(
 }
 
 /// A kernel that applies the operation to arrays of bits.
-fn source(operation: Operation) -> String {
+pub fn source(operation: Operation) -> String {
     let types = operation.operand_types();
     let operands = types.iter().zip(["a", "b", "c"]);
     let params = operands.clone().map(|(ty, name)| format!("{name}: {ty}[n]")).join(", ");
     let arguments = operands.map(|(_, name)| format!("{name}[i]")).join(", ");
     format!(
-        "use \"frontend/library/floats.kerf\";
-        kernel each(out y: {}[n <= {BATCH}], {params}) {{
+        "use {:?};
+        kernel k(out y: {}[n <= {BATCH}], {params}) {{
             for i in 0..n {{ y[i] = {}::<{}>({arguments}); }}
         }}",
+        repository().join("frontend/library/floats.kerf"),
         operation.result_type(),
         operation.name(),
         operation.parameters().iter().join(", "),
