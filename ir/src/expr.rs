@@ -149,6 +149,12 @@ impl Exprs {
         self.nodes[id].span
     }
 
+    /// Makes every expression stand for one place in the source.
+    pub fn move_to(&mut self, span: Span) {
+        self.cursor = span;
+        self.nodes.values_mut().for_each(|node| node.span = span);
+    }
+
     /// How many expressions were ever made, whether or not they are still used.
     pub fn count(&self) -> usize {
         self.nodes.len()

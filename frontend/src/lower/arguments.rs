@@ -3,12 +3,13 @@
 //! An array goes by reference where its elements have the parameter's type, and so does a whole
 //! variable that is written. Anything else goes through a copy.
 
-use kerf_ir::{Access, Argument, DataType, Direction, ExprId, Op, Span};
+use kerf_ir::{Access, Argument, Direction, ExprId, Op, Span};
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::connections::End;
 use super::errors::{Result, error};
+use super::numbers::is_real;
 use super::overlap::Region;
 use super::places::{Base, Place};
 use super::signatures::Formal;
@@ -169,7 +170,7 @@ impl Builder<'_, '_> {
         passing: &mut Passing,
     ) -> Result<Argument> {
         let own = place.ty();
-        let converts = ty.is_scalar() && [&own.data, &ty.data].iter().all(|data| is_integer(data));
+        let converts = ty.is_scalar() && [&own.data, &ty.data].iter().all(|data| is_real(data));
         if ty.is_stream || own.dims.len() != ty.dims.len() || (own.data != ty.data && !converts) {
             return self.wrong_argument(formal, place.span, &format!("`{own}`"));
         }
@@ -232,8 +233,4 @@ impl Builder<'_, '_> {
         let message = format!("expected `{}` for `{}`, found {found}", formal.ty, formal.name);
         self.fail_if_reachable(error(span, message, "").label(formal.span, "declared here"))
     }
-}
-
-fn is_integer(data: &DataType) -> bool {
-    matches!(data, DataType::Int(_))
 }

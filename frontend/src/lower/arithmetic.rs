@@ -1,7 +1,6 @@
 //! Unary and binary operators, and the rules for which results are sized.
 
-use itertools::Itertools;
-use kerf_ir::{Assign, DataType, ExprId, If, Int, Interval, MAX_SHIFT, Op, Span, Spanned, Type};
+use kerf_ir::{Assign, ExprId, If, Int, Interval, MAX_SHIFT, Op, Span, Spanned, Type};
 
 use super::builder::Builder;
 use super::errors::{Result, error};
@@ -9,26 +8,14 @@ use super::limits::EXACT_WIDTH;
 use super::value::{BOOL, Operand, Scalar, Value};
 use crate::syntax::{BinaryOp, Expr, UnaryOp};
 
-/// What decides the type that several values share.
-#[derive(Clone)]
-pub struct Sample {
-    pub data: Option<DataType>,
-    pub range: Interval,
-    pub constant: bool,
-}
-
 impl Builder<'_, '_> {
-    pub fn unary(&mut self, op: UnaryOp, operand: &Expr) -> Result<Scalar> {
+    pub fn unary(&mut self, op: UnaryOp, operand: &Expr) -> Result<Value> {
         let operand = self.operand(operand)?;
-        match op {
-            UnaryOp::Neg => {
-                let value = self.integer(&operand)?;
-                let expr = self.kernel.exprs.apply(Op::Neg, &[value.expr]);
-                Ok(Scalar { expr, data: None, ..value })
-            }
+        let result = match op {
+            UnaryOp::Neg => return self.negate(&operand),
             UnaryOp::Not => {
                 let value = self.boolean(&operand)?;
-                Ok(Scalar { expr: self.kernel.exprs.not(value.expr), data: Some(BOOL), ..value })
+                Scalar { expr: self.kernel.exprs.not(value.expr), data: Some(BOOL), ..value }
             }
             UnaryOp::Invert => {
                 let (value, ty) = self.sized_integer(&operand, "~")?;
@@ -37,9 +24,10 @@ impl Builder<'_, '_> {
                 } else {
                     self.kernel.exprs.with_const(Op::Xor, value.expr, ty.greatest())
                 };
-                Ok(Scalar { expr, ..value })
+                Scalar { expr, ..value }
             }
-        }
+        };
+        Ok(result.into())
     }
 
     /// Applies operators of one precedence from left to right.
@@ -48,46 +36,64 @@ impl Builder<'_, '_> {
         for (op, right) in rest {
             let span = Span { end: right.span.end, ..first.span };
             let result = self.at(span, |this| match op.value {
-                BinaryOp::And | BinaryOp::Or => this.lazy(op.value, left, right),
+                BinaryOp::And | BinaryOp::Or => this.lazy(op.value, left, right).map(Value::from),
                 _ => {
                     let right = this.operand_after(&mut left, right);
                     this.binary(op.value, &left?, &right?)
                 }
             });
-            left = result.map(|scalar| Value::from(scalar).at(span));
+            left = result.map(|value| value.at(span));
         }
         Ok(left?.value)
     }
 
-    /// Applies any operator but `&&` and `||`.
-    pub fn binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Scalar> {
+    /// Applies any operator but `&&` and `||`, to values of any type that has it.
+    pub fn binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Value> {
+        use BinaryOp::*;
         let are_integers = left.value.is_integer() && right.value.is_integer();
-        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && !are_integers {
-            let equal = self.equal(left, right)?;
-            let expr = if op == BinaryOp::Eq { equal } else { self.kernel.exprs.not(equal) };
-            let constant = left.value.is_constant() && right.value.is_constant();
-            return Ok(Scalar { expr, data: Some(BOOL), constant });
+        match op {
+            _ if are_integers => self.integer_binary(op, left, right).map(Value::from),
+            Rem | BitAnd | BitOr | BitXor => self.integer_binary(op, left, right).map(Value::from),
+            Eq | Ne => {
+                let equal = self.equal(left, right)?;
+                let expr = if op == Eq { equal } else { self.kernel.exprs.not(equal) };
+                let constant = left.value.is_constant() && right.value.is_constant();
+                Ok(Scalar { constant, ..Scalar::sized(expr, BOOL) }.into())
+            }
+            _ => self.number_binary(op, left, right),
         }
+    }
 
+    /// Applies a comparison, and gives the bit.
+    pub fn compare(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<ExprId> {
+        let result = self.binary(op, left, right)?.at(self.here());
+        Ok(self.boolean(&result)?.expr)
+    }
+
+    fn integer_binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Scalar> {
         let (a, b) = (self.integer(left), self.integer(right));
         let (a, mut b) = (a?, b?);
         let data = match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.shared_data(&[&a, &b]),
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.shared_type(&[left, right])?,
             BinaryOp::Shr => a.data.clone(),
             _ => op.is_comparison().then_some(BOOL),
         };
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
             b.expr = self.shift_amount(op, &b, right.span)?;
         }
-        let expr = match op {
-            BinaryOp::Gt | BinaryOp::Ge => self.op(operator(op), b.expr, a.expr),
-            _ => self.op(operator(op), a.expr, b.expr),
-        };
-        self.check_width(Scalar { expr, data, constant: a.constant && b.constant })
+        let expr = self.exact_operator(op, a.expr, b.expr);
+        self.check_width(Scalar { expr, data, loose: false, constant: a.constant && b.constant })
+    }
+
+    pub fn exact_operator(&mut self, op: BinaryOp, a: ExprId, b: ExprId) -> ExprId {
+        match op {
+            BinaryOp::Gt | BinaryOp::Ge => self.op(operator(op), b, a),
+            _ => self.op(operator(op), a, b),
+        }
     }
 
     pub fn check_width(&mut self, value: Scalar) -> Result<Scalar> {
-        let width = self.kernel.exprs.ty(value.expr).width;
+        let width = self.kernel.exprs.ty(value.expr).width.max(value.fraction().unwrap_or(0));
         if u64::from(width) <= EXACT_WIDTH.most {
             return Ok(value);
         }
@@ -96,15 +102,6 @@ impl Builder<'_, '_> {
                 .exceeded(self.here(), format!("the exact value may need {width} bits"))
                 .hint("cast an operand to a narrower type"),
         )
-    }
-
-    pub fn sample(&self, scalar: &Scalar) -> Sample {
-        let range = self.kernel.exprs.range(scalar.expr).clone();
-        Sample { data: scalar.data.clone(), range, constant: scalar.constant }
-    }
-
-    pub fn shared_data(&self, scalars: &[&Scalar]) -> Option<DataType> {
-        shared_data(&scalars.iter().map(|scalar| self.sample(scalar)).collect_vec())
     }
 
     /// Lowers `&&` or `||`, whose right side runs only if the left does not decide.
@@ -116,7 +113,7 @@ impl Builder<'_, '_> {
         {
             let right = self.unreachable(|this| this.condition(right));
             let constant = left.constant && right.ok().is_none_or(|right| right.constant);
-            return Ok(Scalar { expr: left.expr, data: Some(BOOL), constant });
+            return Ok(Scalar { constant, ..Scalar::sized(left.expr, BOOL) });
         }
 
         let (mut then, right) = self.conditional(|this| this.condition(right));
@@ -136,11 +133,11 @@ impl Builder<'_, '_> {
             self.emit(If { condition, then, otherwise: Vec::new() });
             result
         };
-        Ok(Scalar { expr, data: Some(BOOL), constant: left.constant && right.constant })
+        Ok(Scalar { constant: left.constant && right.constant, ..Scalar::sized(expr, BOOL) })
     }
 
     /// Checks the amount of a shift, and narrows it to what passes the check.
-    fn shift_amount(&mut self, op: BinaryOp, amount: &Scalar, span: Span) -> Result<ExprId> {
+    pub fn shift_amount(&mut self, op: BinaryOp, amount: &Scalar, span: Span) -> Result<ExprId> {
         let mut most = self.kernel.exprs.range(amount.expr).hi.clone().max(Int::ZERO);
         let zero = self.int(0);
         let in_range = self.op(Op::Le, zero, amount.expr);
@@ -159,22 +156,9 @@ impl Builder<'_, '_> {
         let (a, b) = (left.value.describe(), right.value.describe());
         self.fail(
             error(self.here(), format!("cannot compare {a} with {b}"), "")
-                .note("both sides must be integers, or have one type and shape"),
+                .note("both sides must be numbers, or have one type and shape"),
         )
     }
-}
-
-/// The type that all the values have, apart from constants that fit it.
-pub fn shared_data(samples: &[Sample]) -> Option<DataType> {
-    let takes = |data: &DataType, sample: &Sample| match (data, &sample.data) {
-        (_, Some(own)) if own == data => true,
-        (DataType::Int(ty), None | Some(DataType::Int(_))) => {
-            sample.constant && ty.holds_all(&sample.range)
-        }
-        _ => false,
-    };
-    let mut candidates = samples.iter().filter_map(|sample| sample.data.as_ref()).unique();
-    candidates.find(|data| samples.iter().all(|sample| takes(data, sample))).cloned()
 }
 
 /// The IR's operator; for `>` and `>=`, the one that takes the operands swapped.

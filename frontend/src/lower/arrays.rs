@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use kerf_ir::{
-    Access, Allocate, Array, ArrayId, ArrayKind, Assign, DataType, Dim, ExprId, For, Int, Interval,
-    Load, LoopInfo, Op, ParamKind, Store, Type, VarId, VarKind,
+    Access, Allocate, Array, ArrayId, ArrayKind, DataType, Dim, ExprId, For, Int, Interval,
+    Load, LoopInfo, Op, ParamKind, Store, VarId, VarKind,
 };
 
 use super::builder::Builder;
@@ -13,7 +13,7 @@ use super::value::{Extent, Operand, Scalar, Storage, Ty, Value, View, capacity, 
 
 /// Up to this many elements are filled, copied or compared without a loop. Their indices are then
 /// constants, which lets a small array live in registers.
-const STRAIGHT_LINE_ELEMENTS: u64 = 16;
+pub const STRAIGHT_LINE_ELEMENTS: u64 = 16;
 
 /// A constant literal with more elements than this is copied from a ROM by a loop.
 const LITERAL_ELEMENTS: u64 = 256;
@@ -30,7 +30,7 @@ impl Builder<'_, '_> {
         }
         let (dims, data) = (ty.dims.clone(), Some(ty.data.clone()));
         let indices = Vec::new();
-        View { array, indices, offset: None, dims, data, constant: false, temporary: false }
+        View { array, indices, offset: None, dims, data, loose: false, constant: false, temporary: false }
     }
 
     pub fn temporary(&mut self, name: &str, ty: &Ty) -> View {
@@ -75,8 +75,8 @@ impl Builder<'_, '_> {
             return Value::Array(view);
         }
         if let Some(value) = self.known_element(&view) {
-            return Scalar { expr: self.int(value), data: view.data, constant: view.constant }
-                .into();
+            let View { data, loose, constant, .. } = view;
+            return Scalar { expr: self.int(value), data, loose, constant }.into();
         }
 
         let var = self.stand_in_for(view.array).unwrap_or_else(|| {
@@ -85,7 +85,7 @@ impl Builder<'_, '_> {
             self.emit(Load { var, access: Access::at(view.array, view.indices), predicate: None });
             var
         });
-        Scalar { expr: self.kernel.read(var), data: view.data, constant: false }.into()
+        Scalar { expr: self.kernel.read(var), data: view.data, loose: view.loose, constant: false }.into()
     }
 
     fn known_element(&self, view: &View) -> Option<Int> {
@@ -111,7 +111,7 @@ impl Builder<'_, '_> {
                 let position = self.known(index).and_then(|index| index.to_u32());
                 return items[position.expect("a list's index is a constant") as usize].clone();
             }
-            Value::Scalar(Scalar { expr, data: Some(DataType::Array(element, _)), constant }) => {
+            Value::Scalar(Scalar { expr, data: Some(DataType::Array(element, _)), constant, .. }) => {
                 let low = self.scale(index, element.ty().width.into());
                 Scalar { constant: *constant, ..self.extract(*expr, low, element) }.into()
             }
@@ -215,7 +215,7 @@ impl Builder<'_, '_> {
         let copy = self.temporary(&name, &ty);
         let source = Value::Array(view.clone()).at(self.here());
         self.store_elements(&copy, &source, &ty.data).expect("the types are the same");
-        View { data: view.data.clone(), ..copy }
+        View { data: view.data.clone(), loose: view.loose, ..copy }
     }
 
     /// Runs `visit` at each index of a shape, in row-major order: in loops, unless they are few.
@@ -251,25 +251,5 @@ impl Builder<'_, '_> {
         }
         self.block.append(&mut body);
         result
-    }
-
-    /// Whether two arrays, structs or enums are equal.
-    pub fn equal(&mut self, left: &Operand, right: &Operand) -> Result<ExprId> {
-        let mut all_equal = self.int(1);
-        let is_short = |dims: &[Extent]| is_fixed(dims) && capacity(dims) <= STRAIGHT_LINE_ELEMENTS;
-        if self.in_constant || (is_short(&left.value.shape()) && is_short(&right.value.shape())) {
-            self.compare_elements(left, right, &mut |this, pair| {
-                all_equal = this.kernel.exprs.and(all_equal, pair.equal);
-            })?;
-            return Ok(all_equal);
-        }
-
-        let var = self.mutable("equal", Type::BOOL, all_equal);
-        all_equal = self.kernel.read(var);
-        self.compare_elements(left, right, &mut |this, pair| {
-            let value = this.kernel.exprs.and(all_equal, pair.equal);
-            this.emit(Assign { var, value });
-        })?;
-        Ok(all_equal)
     }
 }

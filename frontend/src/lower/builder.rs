@@ -188,7 +188,7 @@ impl<'w, 'a> Builder<'w, 'a> {
 
     /// An unsized constant.
     pub fn literal(&mut self, value: impl Into<Int>) -> Scalar {
-        Scalar { expr: self.int(value), data: None, constant: true }
+        Scalar { constant: true, ..Scalar::exact(self.int(value)) }
     }
 
     pub fn known(&self, expr: ExprId) -> Option<Int> {

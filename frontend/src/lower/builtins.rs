@@ -10,14 +10,24 @@ use super::value::{Operand, Scalar, Value};
 use crate::syntax::{Expr, Name};
 
 /// Each name with the fewest and the most arguments.
-const BUILT_IN: [(&str, usize, usize); 16] = [
+const BUILT_IN: &[(&str, usize, usize)] = &[
     ("abs", 1, 1),
     ("bswap", 1, 1),
+    ("ceil", 1, 1),
     ("clamp", 3, 3),
     ("clz", 1, 1),
+    ("complex", 2, 2),
     ("concat", 1, usize::MAX),
+    ("conj", 1, 1),
+    ("cos", 1, 1),
     ("ctz", 1, 1),
     ("cycles", 0, 0),
+    ("exp", 1, 1),
+    ("expm1", 1, 1),
+    ("floor", 1, 1),
+    ("fma", 3, 3),
+    ("log", 1, 1),
+    ("log1p", 1, 1),
     ("max", 2, usize::MAX),
     ("min", 2, usize::MAX),
     ("popcount", 1, 1),
@@ -27,6 +37,9 @@ const BUILT_IN: [(&str, usize, usize); 16] = [
     ("reverse", 1, 1),
     ("rotl", 2, 2),
     ("rotr", 2, 2),
+    ("sin", 1, 1),
+    ("sqrt", 1, 1),
+    ("tanh", 1, 1),
 ];
 
 impl Builder<'_, '_> {
@@ -51,9 +64,7 @@ impl Builder<'_, '_> {
             }
             _ => {
                 let args = self.in_order(args.iter().copied())?;
-                let result = self.pure_function(word, &args)?;
-                let constant = args.iter().all(|arg| arg.value.is_constant());
-                Ok(Scalar { constant, ..result }.into())
+                self.pure_function(word, &args)
             }
         }
     }
@@ -64,27 +75,19 @@ impl Builder<'_, '_> {
         self.kernel.read(var)
     }
 
-    fn pure_function(&mut self, name: &str, args: &[Operand]) -> Result<Scalar> {
-        let values = all(args.iter().map(|arg| self.integer(arg)))?;
-        let first = values[0].expr;
-        match name {
-            "abs" => Ok(Scalar::exact(self.kernel.exprs.apply(Op::Abs, &[first]))),
-            "min" => Ok(self.extreme(Op::Min, &values)),
-            "max" => Ok(self.extreme(Op::Max, &values)),
-            "relu" => {
-                let zero = self.literal(0);
-                Ok(self.extreme(Op::Max, &[values[0].clone(), zero]))
-            }
-            "clamp" => {
-                let raised = self.op(Op::Max, first, values[1].expr);
-                Ok(Scalar::exact(self.op(Op::Min, raised, values[2].expr)))
-            }
-            "concat" => self.concat(args),
-            _ => {
+    /// Applies a built-in function of values to the right number of them.
+    pub fn pure_function(&mut self, name: &str, args: &[Operand]) -> Result<Value> {
+        let result = match name {
+            "concat" => self.concat(args)?,
+            "popcount" | "clz" | "ctz" | "reverse" | "bswap" | "rotl" | "rotr" => {
+                let values = all(args.iter().map(|arg| self.integer(arg)))?;
                 let (_, ty) = self.sized_integer(&args[0], name)?;
-                self.bit_function(name, ty, &values)
+                self.bit_function(name, ty, &values)?
             }
-        }
+            _ => return self.number_function(name, args),
+        };
+        let constant = args.iter().all(|arg| arg.value.is_constant());
+        Ok(Scalar { constant, ..result }.into())
     }
 
     fn bit_function(&mut self, name: &str, ty: Type, args: &[Scalar]) -> Result<Scalar> {
@@ -100,12 +103,6 @@ impl Builder<'_, '_> {
             _ => (self.rotate(value, width, args[1].expr, name == "rotl"), ty),
         };
         Ok(Scalar::sized(self.kernel.exprs.wrap(bits, ty), DataType::Int(ty)))
-    }
-
-    fn extreme(&mut self, op: Op, values: &[Scalar]) -> Scalar {
-        let data = self.shared_data(&values.iter().collect_vec());
-        let expr = values[1..].iter().fold(values[0].expr, |a, b| self.op(op, a, b.expr));
-        Scalar { expr, data, constant: false }
     }
 
     fn concat(&mut self, args: &[Operand]) -> Result<Scalar> {
@@ -160,9 +157,6 @@ impl Builder<'_, '_> {
     fn unknown_function(&mut self, name: &Name, args: &[&Expr]) -> Result<Value> {
         let word = name.value.as_str();
         let feature = match word {
-            "sqrt" | "fma" | "floor" | "ceil" | "exp" | "expm1" | "log" | "log1p" | "sin"
-            | "cos" | "tanh" => Some("for fixed point and floats"),
-            "complex" | "conj" => Some("for complex numbers"),
             "merge" | "stored" | "keep" => Some("for sparse tensors"),
             "load" => Some("for data files"),
             _ => None,

@@ -1,10 +1,11 @@
 //! `as`, in each of its modes.
 
-use kerf_ir::{DataType, Op};
+use kerf_ir::DataType;
 
 use super::builder::Builder;
 use super::errors::{Result, counted, error};
-use super::value::{Operand, Scalar, Ty, Value, is_fixed, name_of};
+use super::numbers::{Conversion, is_accum, is_number};
+use super::value::{Operand, Scalar, Ty, Value, is_fixed};
 use crate::syntax::{self, CastMode, Expr};
 
 impl Builder<'_, '_> {
@@ -18,46 +19,45 @@ impl Builder<'_, '_> {
 
         match mode {
             CastMode::Bits => self.reinterpret(&value, &target).map(Value::from),
-            // Integers have no fraction to round.
-            CastMode::Convert { saturate, round: _ } => self.cast_each(&value, &target, saturate),
+            CastMode::Convert { round, saturate } => {
+                self.cast_each(&value, &target, Conversion { is_cast: true, round, saturate })
+            }
         }
     }
 
-    fn cast_each(&mut self, value: &Operand, target: &Ty, saturate: bool) -> Result<Value> {
+    fn cast_each(&mut self, value: &Operand, target: &Ty, mode: Conversion) -> Result<Value> {
         let Some((_, inner)) = target.dims.split_first() else {
-            return self.cast_scalar(value, &target.data, saturate).map(Value::from);
+            return self.cast_scalar(value, &target.data, mode).map(Value::from);
         };
         self.check_shape(value, target)?;
         let inner = Ty { dims: inner.to_vec(), ..target.clone() };
         let items = self.items(value, target.dims[0].max)?;
-        let cast = |item: &Operand| Ok(self.cast_each(item, &inner, saturate)?.at(item.span));
+        let cast = |item: &Operand| Ok(self.cast_each(item, &inner, mode)?.at(item.span));
         items.iter().map(cast).collect::<Result<_>>().map(Value::List)
     }
 
-    fn cast_scalar(&mut self, value: &Operand, data: &DataType, saturate: bool) -> Result<Scalar> {
-        let is_number = |data: &DataType| matches!(data, DataType::Int(_) | DataType::Enum(_));
-        let scalar = match &value.value {
-            Value::Random => return Ok(Scalar::sized(self.random(data), data.clone())),
-            Value::Scalar(scalar) if scalar.data.as_ref() == Some(data) => scalar,
-            Value::Scalar(scalar) if is_number(data) && scalar.data.iter().all(is_number) => scalar,
+    pub fn cast_scalar(&mut self, value: &Operand, data: &DataType, mode: Conversion) -> Result<Scalar> {
+        let is_whole = |data: &DataType| matches!(data, DataType::Int(_) | DataType::Enum(_));
+        let expr = match &value.value {
+            Value::Random => self.random(data),
+            Value::Scalar(scalar) if scalar.data.as_ref() == Some(data) => scalar.expr,
+            Value::Scalar(scalar) if is_whole(data) && scalar.data.iter().all(is_whole) => {
+                let number = Value::from(Scalar::exact(scalar.expr)).at(value.span);
+                self.convert_number(&number, &DataType::Int(data.ty()), mode)?
+            }
+            number if number.is_number() && is_number(data) => {
+                self.convert_number(value, data, mode)?
+            }
             other => {
-                let message = format!("cannot cast {} to `{}`", other.describe(), name_of(data));
+                let message = format!("cannot cast {} to `{data}`", other.describe());
                 return self.fail(
                     error(self.here(), message, "")
                         .hint("`as bits` sees the same bits as another type of the same width"),
                 );
             }
         };
-
-        let (ty, mut expr) = (data.ty(), scalar.expr);
-        let exprs = &mut self.kernel.exprs;
-        if saturate && exprs.range(expr).lo < ty.least() {
-            expr = exprs.with_const(Op::Max, expr, ty.least());
-        }
-        if saturate && exprs.range(expr).hi > ty.greatest() {
-            expr = exprs.with_const(Op::Min, expr, ty.greatest());
-        }
-        Ok(Scalar { expr: exprs.wrap(expr, ty), data: Some(data.clone()), ..*scalar })
+        let result = Scalar::sized(self.kernel.exprs.wrap(expr, data.ty()), data.clone());
+        Ok(Scalar { constant: value.value.is_constant(), ..result })
     }
 
     fn reinterpret(&mut self, value: &Operand, target: &Ty) -> Result<Scalar> {
@@ -70,16 +70,20 @@ impl Builder<'_, '_> {
             );
         };
         let source = self.packed_type(&source, value.span)?;
+        if source.holds(is_accum) || data.holds(is_accum) {
+            let opaque = error(self.here(), "the bits of an `accum` have no fixed meaning", "");
+            return self.fail(opaque.hint("cast it to its float type first"));
+        }
 
         let (from, to) = (source.ty().width, data.ty().width);
         if from != to {
-            let (source, bits) = (name_of(&source), counted(from, "bit"));
+            let bits = counted(from, "bit");
             let label = format!("`{source}` has {bits}, and `{target}` has {to}");
             let message = "`as bits` needs two types of the same width";
             return self.fail_if_reachable(error(self.here(), message, label));
         }
         let bits = self.stored(value, &source)?;
         let expr = self.kernel.exprs.wrap(bits, data.ty());
-        Ok(Scalar { expr, data: Some(data), constant: value.value.is_constant() })
+        Ok(Scalar { constant: value.value.is_constant(), ..Scalar::sized(expr, data) })
     }
 }

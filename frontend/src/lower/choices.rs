@@ -1,11 +1,11 @@
 //! `if`, as a statement and as an expression, on a mechanism that `match` shares.
 
 use itertools::Itertools;
-use kerf_ir::{Assign, Block, ExprId, If, Int, Let, Span, Stmt, Type, VarKind};
+use kerf_ir::{Assign, Block, DataType, ExprId, If, Int, Let, Span, Spanned, Stmt, Type, VarKind};
 
 use super::builder::Builder;
 use super::errors::{Result, all};
-use super::value::{Operand, Scalar, Value, View};
+use super::value::{Operand, Scalar, Value};
 use crate::syntax::{self, Branch, Expr};
 
 /// A longer chain is cut into several, so that statements do not nest as deep as it is long.
@@ -62,22 +62,18 @@ impl Builder<'_, '_> {
         // What cannot be chosen still has a say in a scalar's type, so that the type does not
         // hang on what the compiler can prove. An array's shape may well depend on the choice.
         let voters = if values[0].value.is_array() { &values[..arms.len()] } else { &values };
+        if constant && let Some(mut rationals) = self.as_rationals(voters) {
+            return Ok(rationals.swap_remove(0).value);
+        }
         let common = self.common_type(voters)?;
-
+        if common.ty.is_scalar() {
+            let expr = self.choose_scalar(arms, &common.ty.data)?;
+            return Ok(Scalar { constant, ..common.scalar(expr) }.into());
+        }
         if let [arm] = &mut arms[..] {
             self.block.append(&mut arm.prelude);
             self.block.append(&mut arm.body);
-            let value = match &arm.outcome.value {
-                Value::Scalar(scalar) if common.ty.is_scalar() => {
-                    Scalar { data: common.data(), ..*scalar }.into()
-                }
-                array => array.clone(),
-            };
-            return Ok(value.constant_if(constant));
-        }
-        if common.ty.is_scalar() {
-            let expr = self.choose_scalar(arms);
-            return Ok(Scalar { expr, data: common.data(), constant: false }.into());
+            return Ok(arm.outcome.value.clone().constant_if(constant));
         }
 
         let result = self.temporary("chosen", &common.ty);
@@ -87,7 +83,7 @@ impl Builder<'_, '_> {
             stored?;
         }
         self.emit_choice(arms);
-        Ok(Value::Array(View { data: common.data(), ..result }))
+        Ok(Value::Array(common.view(result)))
     }
 
     /// Lowers the cases. It gives those that can be taken, the outcomes of the others, and
@@ -136,18 +132,24 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn choose_scalar(&mut self, mut arms: Vec<Arm<Operand>>) -> ExprId {
-        let value_of = |arm: &Arm<Operand>| match &arm.outcome.value {
-            Value::Scalar(scalar) => scalar.expr,
-            _ => unreachable!("the values have a scalar type"),
+    fn choose_scalar(&mut self, arms: Vec<Arm<Operand>>, data: &DataType) -> Result<ExprId> {
+        let converted = |Arm { prelude, condition, mut body, outcome }: Arm<Operand>| {
+            let (mut steps, value) = self.nested(|this| this.convert(&outcome, data));
+            body.append(&mut steps);
+            Ok(Arm { prelude, condition, body, outcome: Spanned { value: value?, span: outcome.span } })
         };
+        let mut arms = all(arms.into_iter().map(converted))?;
+        let value_of = |arm: &Arm<Spanned<ExprId>>| arm.outcome.value;
+        if let [arm] = &mut arms[..] {
+            arm.prelude.append(&mut arm.body);
+        }
+
         self.block.append(&mut arms[0].prelude);
         let exprs = &mut self.kernel.exprs;
         let last = value_of(&arms[arms.len() - 1]);
         if arms.iter().all(|arm| arm.prelude.is_empty() && arm.body.is_empty()) {
-            return arms
-                .iter()
-                .rfold(last, |rest, arm| exprs.select(arm.condition, value_of(arm), rest));
+            let select = |rest, arm: &Arm<_>| exprs.select(arm.condition, value_of(arm), rest);
+            return Ok(arms.iter().rfold(last, select));
         }
 
         let ranges = arms.iter().map(|arm| exprs.range(value_of(arm)));
@@ -159,7 +161,7 @@ impl Builder<'_, '_> {
             arm.body.push(Stmt::new(Assign { var, value: value_of(arm) }, arm.outcome.span));
         }
         self.emit_choice(arms);
-        self.kernel.read(var)
+        Ok(self.kernel.read(var))
     }
 
     fn emit_choice<T>(&mut self, mut arms: Vec<Arm<T>>) {

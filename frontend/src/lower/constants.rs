@@ -5,7 +5,9 @@ use std::sync::Arc;
 use kerf_ir::{ArrayKind, DataType, Diagnostic, Int, Span};
 
 use super::builder::Builder;
+use super::common::Common;
 use super::errors::{Result, error, suggest};
+use super::library;
 use super::limits::CONSTANT_ELEMENTS;
 use super::scope::{Local, Role};
 use super::value::{Extent, Operand, Scalar, Ty, Value, View, capacity, is_fixed};
@@ -21,20 +23,29 @@ pub struct Constant {
     pub sized: bool,
 }
 
+/// The value of a `const`.
+#[derive(Clone)]
+pub enum Definition {
+    Stored(Constant),
+    /// A rational, or complex numbers or lists of nothing else, which mean the same in any kernel.
+    Rationals(Value),
+}
+
 impl World<'_> {
     /// The value of the constant item with this name.
-    pub fn constant(&mut self, name: &str, used_at: Span) -> Result<Constant> {
+    pub fn constant(&mut self, name: &str, used_at: Span) -> Result<Definition> {
         let (&name, &item) = self.constant_items.get_key_value(name).expect("it is declared");
         let ItemKind::Const(declaration) = &item.kind else { unreachable!("it is a constant") };
         let work = |world: &mut Self| {
             let define = world.files.defines.iter().rfind(|(defined, _)| defined == name);
+            let define = define.filter(|_| !library::owns(item.span));
             let mut builder = Builder::scratch(world);
             let constant = match define {
                 Some((_, value)) => builder.overridden(declaration, value),
                 None => builder.evaluate_declaration(declaration),
             }?;
             // This checks the directives even if nothing uses the constant.
-            let value = builder.materialize(name, &constant);
+            let value = builder.defined_value(name, &constant);
             builder.direct_variable(&declaration.name, &item.directives, &value);
             Ok(constant)
         };
@@ -62,7 +73,7 @@ impl Builder<'_, '_> {
         let declared = name_of_item(item);
         let value = self.imported.get(name).cloned().map(Ok).unwrap_or_else(|| {
             let constant = self.world.constant(name, used_at)?;
-            let value = self.at(declared.span, |this| this.materialize(name, &constant));
+            let value = self.at(declared.span, |this| this.defined_value(name, &constant));
             self.imported.insert(name.to_owned(), value.clone());
 
             // Local names mean nothing to an item's directives.
@@ -74,38 +85,61 @@ impl Builder<'_, '_> {
         Local { value, role: Role::Constant, span: declared.span }
     }
 
+    pub fn defined_value(&mut self, name: &str, definition: &Definition) -> Value {
+        match definition {
+            Definition::Stored(constant) => self.materialize(name, constant),
+            Definition::Rationals(value) => value.clone(),
+        }
+    }
+
     pub fn materialize(&mut self, name: &str, constant: &Constant) -> Value {
-        let data = constant.sized.then(|| constant.ty.data.clone());
+        let common = Common { ty: constant.ty.clone(), sized: constant.sized };
         if constant.ty.is_scalar() {
-            return Scalar { data, ..self.literal(&constant.contents[0]) }.into();
+            return Scalar { constant: true, ..common.scalar(self.int(&constant.contents[0])) }.into();
         }
         let rom =
             self.new_array(name, &constant.ty, ArrayKind::Constant(constant.contents.clone()));
-        Value::Array(View { data, constant: true, ..rom })
+        Value::Array(View { constant: true, ..common.view(rom) })
     }
 
-    pub fn evaluate_declaration(&mut self, declaration: &syntax::Const) -> Result<Constant> {
+    pub fn evaluate_declaration(&mut self, declaration: &syntax::Const) -> Result<Definition> {
         let ty = declaration.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose();
         let value = self.at_compile_time(|this| this.operand(&declaration.value));
-        self.constant_from(&value?, ty?, "the value of a `const`")
+        let (value, ty) = (value?, ty?);
+        if ty.is_none() && let Some(mut rationals) = self.as_rationals(&[&value]) {
+            return Ok(Definition::Rationals(rationals.remove(0).value));
+        }
+        self.constant_from(&value, ty, "the value of a `const`").map(Definition::Stored)
     }
 
     /// A constant that takes its value from `-D`, and keeps any type that it has.
-    fn overridden(&mut self, declaration: &syntax::Const, value: &Expr) -> Result<Constant> {
-        let original = self.evaluate_declaration(declaration)?;
+    fn overridden(&mut self, declaration: &syntax::Const, value: &Expr) -> Result<Definition> {
         let name = &declaration.name;
-        if !original.ty.is_scalar() {
+        let definition = self.evaluate_declaration(declaration)?;
+        let original = self.defined_value(&name.value, &definition);
+        if !original.shape().is_empty() {
             let message = format!("`-D` cannot override the array `{}`", name.value);
             return self.fail(error(name.span, message, "only a scalar can be overridden"));
         }
 
         self.origin = Some((name.span, "`-D` overrides this constant".into()));
         let value = self.at_compile_time(|this| this.operand(value))?;
-        if !original.sized {
-            let exact = Scalar { data: None, ..self.integer(&value)? };
-            return self.constant_from(&Value::from(exact).at(value.span), None, "this value");
-        }
-        self.constant_from(&value, Some(original.ty), "this value")
+        let constant = match original {
+            Value::Scalar(Scalar { data: Some(data), .. }) => {
+                self.constant_from(&value, Some(Ty::scalar(data)), "this value")
+            }
+            Value::Scalar(_) => {
+                let exact = Scalar { data: None, ..self.integer(&value)? };
+                self.constant_from(&Value::from(exact).at(value.span), None, "this value")
+            }
+            rational => match self.as_rationals(&[&value, &rational.at(name.span)]) {
+                Some(mut both) if !value.value.is_array() => {
+                    return Ok(Definition::Rationals(both.remove(0).value));
+                }
+                _ => self.mismatch("a number without a cast", &value),
+            },
+        };
+        constant.map(Definition::Stored)
     }
 
     /// The constant that a value gives, stored as `ty` if there is one.

@@ -3,9 +3,10 @@
 use kerf_ir::{ArrayKind, KernelKind, VarKind};
 
 use super::builder::Builder;
+use super::common::Common;
 use super::errors::{Result, error};
 use super::scope::Role;
-use super::value::{Operand, Scalar, Ty, Value, View};
+use super::value::{Operand, Scalar, Ty, Value};
 use crate::syntax::{self, Directive, Expr, Name};
 
 /// How many entries a local stream holds unless a directive says otherwise.
@@ -61,7 +62,7 @@ impl Builder<'_, '_> {
         directives: &[Directive],
     ) -> Result<()> {
         let constant = self.evaluate_declaration(node);
-        let value = constant.map(|constant| self.materialize(&node.name.value, &constant));
+        let value = constant.map(|constant| self.defined_value(&node.name.value, &constant));
         self.introduce(&node.name, Role::Constant, value, None, directives)
     }
 
@@ -96,26 +97,33 @@ impl Builder<'_, '_> {
         Ok(ty)
     }
 
-    fn immutable(&mut self, name: &str, ty: Option<Ty>, value: Operand) -> Result<Value> {
+    fn immutable(&mut self, name: &str, ty: Option<Ty>, mut value: Operand) -> Result<Value> {
         let constant = value.value.is_constant();
-        let (ty, data) = match (ty, &value.value) {
+        if ty.is_none() && let Some(mut rationals) = self.as_rationals(&[&value]) {
+            return Ok(rationals.remove(0).value);
+        }
+        let common = match (ty, &value.value) {
             (Some(ty), _) if ty.is_stream => {
                 let stream = error(self.here(), "a stream is declared with `var`", "");
                 return self.fail(stream);
             }
-            (Some(ty), _) => (ty.clone(), Some(ty.data)),
+            (Some(ty), _) => Common { ty, sized: true },
             (None, Value::Scalar(scalar)) => {
                 return Ok(Scalar { expr: self.bind(name, scalar.expr), ..scalar.clone() }.into());
             }
-            (None, Value::Random) => (self.inferred_type(name, &value)?, None),
-            (None, _) => self.common_type(&[&value]).map(|c| (c.ty.clone(), c.data()))?,
+            (None, Value::Complex(_)) => {
+                self.pin(&mut value.value);
+                return Ok(value.value);
+            }
+            (None, Value::Random) => Common { ty: self.inferred_type(name, &value)?, sized: true },
+            (None, _) => self.common_type(&[&value])?,
         };
 
-        if ty.is_array() {
-            return Ok(Value::Array(View { data, ..self.array_holding(name, value, &ty)? }));
+        if common.ty.is_array() {
+            return Ok(Value::Array(common.view(self.array_holding(name, value, &common.ty)?)));
         }
-        let stored = self.stored(&value, &ty.data)?;
-        Ok(Scalar { expr: self.bind(name, stored), data, constant }.into())
+        let stored = self.stored(&value, &common.ty.data)?;
+        Ok(Scalar { constant, ..common.scalar(self.bind(name, stored)) }.into())
     }
 
     /// A mutable variable. A scalar without a value is an array without dimensions, so that

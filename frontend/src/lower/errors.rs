@@ -4,6 +4,8 @@ use itertools::Itertools;
 use kerf_ir::{Diagnostic, Severity, Span};
 use rustc_hash::FxHashSet;
 
+use super::library;
+
 /// Stands for a result that is missing for a reason which needs no further message.
 #[derive(Clone, Copy, Debug)]
 pub struct Reported;
@@ -15,10 +17,15 @@ pub struct Diagnostics {
     list: Vec<Diagnostic>,
     /// One place may be lowered many times, but gets one message of each severity.
     places: FxHashSet<(Span, bool)>,
+    /// The operation that the library is being lowered for, if it is.
+    pub library_user: Option<Span>,
 }
 
 impl Diagnostics {
-    pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+    pub fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
+        if let Some(user) = self.library_user {
+            diagnostic = library::blame(diagnostic, user);
+        }
         let is_error = diagnostic.severity == Severity::Error;
         if diagnostic.labels.first().is_none_or(|label| self.places.insert((label.span, is_error)))
         {

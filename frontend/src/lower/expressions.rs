@@ -1,10 +1,11 @@
 //! Expressions: the dispatch on their kinds, names, and demands for a kind of value.
 
-use kerf_ir::{DataType, Int, Span, Type};
+use kerf_ir::{DataType, Int, Rational, Span, Type};
 
 use super::builder::Builder;
 use super::errors::{Result, error, not_supported, suggest};
-use super::scope::Local;
+use super::numbers::pi;
+use super::scope::{Local, Role};
 use super::value::{BOOL, Operand, Scalar, Value};
 use crate::syntax::{Expr, ExprKind};
 
@@ -31,7 +32,7 @@ impl Builder<'_, '_> {
                 self.comprehension(index, range, element)
             }
             ExprKind::Struct { name, fields } => self.struct_literal(name, fields),
-            ExprKind::Unary { op, operand } => self.unary(*op, operand).map(Value::from),
+            ExprKind::Unary { op, operand } => self.unary(*op, operand),
             ExprKind::Binary { first, rest } => self.chain(first, rest),
             ExprKind::Cast { value, mode, ty } => self.cast(value, *mode, ty),
             ExprKind::Index { .. }
@@ -43,8 +44,8 @@ impl Builder<'_, '_> {
             ExprKind::Method { receiver, method, args } => self.method(receiver, method, args),
             ExprKind::If { branches, otherwise } => self.if_expression(branches, otherwise),
             ExprKind::Match { subject, arms } => self.match_expression(subject, arms),
-            ExprKind::Rational { .. } => {
-                self.fail(not_supported(expr.span, "fractions, for fixed point and floats"))
+            ExprKind::Rational { digits, exponent } => {
+                self.rational(Rational::from_decimal(digits, *exponent))
             }
             ExprKind::Reduction { .. } => self.fail(not_supported(expr.span, "tensor reductions")),
         }
@@ -66,7 +67,7 @@ impl Builder<'_, '_> {
             return Ok(self.import(name, span));
         }
         if name == "PI" {
-            return self.fail(not_supported(span, "`PI`, for fixed point and floats"));
+            return Ok(Local { value: Ok(pi().into()), role: Role::Constant, span });
         }
 
         let unknown = error(span, format!("cannot find `{name}`"), "not declared in this scope");
@@ -90,6 +91,12 @@ impl Builder<'_, '_> {
             Value::Stream(_) => mismatch.hint("`.read()` takes the next entry of a stream"),
             Value::Scalar(Scalar { data: Some(DataType::Enum(layout)), .. }) => {
                 mismatch.hint(format!("`as {}` gives the number of a member", layout.ty))
+            }
+            Value::Rational(_)
+            | Value::Scalar(Scalar { data: Some(DataType::Fixed(_) | DataType::Float(_)), .. })
+                if wanted == "an integer" =>
+            {
+                mismatch.hint(format!("cast it, as in `{}`", self.with_cast(found, "i32")))
             }
             _ => mismatch,
         })

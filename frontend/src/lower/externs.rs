@@ -44,10 +44,14 @@ impl Builder<'_, '_> {
             );
         }
 
+        if arguments.iter().any(|value| matches!(value, GenericValue::Rational(_))) {
+            let message = "a Verilog parameter cannot be a rational";
+            return self.fail(error(name.span, message, "").hint("cast it to fixed point"));
+        }
         let parameters = function.generics.iter().zip(arguments);
         let parameters = parameters.filter_map(|(generic, value)| match value {
             GenericValue::Value(value, _) => Some((generic.name.value.clone(), value.clone())),
-            GenericValue::Type(_) => None,
+            GenericValue::Rational(_) | GenericValue::Type(_) => None,
         });
         let (module, parameters) = (name.value.clone(), parameters.collect());
         Ok(External { file, module, is_function, latency, parameters, span: directive.span })

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use kerf_ir::{DataType, Int, Span};
+use kerf_ir::interpret::show;
+use kerf_ir::{DataType, Int, Rational, Span};
 
 use super::arguments::Actual;
 use super::builder::Builder;
@@ -13,8 +14,9 @@ use crate::syntax::{self, Dim, Expr, ExprKind, Generic, GenericArg, TypeKind};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum GenericValue {
-    /// An integer is unsized; a struct or an enum keeps its type.
+    /// An integer is unsized; anything else keeps its type.
     Value(Int, Option<DataType>),
+    Rational(Rational),
     Type(Ty),
 }
 
@@ -46,6 +48,9 @@ impl<'a> Builder<'_, 'a> {
                 Ok(GenericValue::Type(ty)) => _ = self.type_params.insert(&name.value, Ok(ty)),
                 Ok(GenericValue::Value(value, data)) => {
                     let value = Scalar { data, ..self.literal(value) };
+                    self.declare(name, Role::Constant, Ok(value.into()));
+                }
+                Ok(GenericValue::Rational(value)) => {
                     self.declare(name, Role::Constant, Ok(value.into()));
                 }
                 Err(lost) if *is_type => _ = self.type_params.insert(&name.value, Err(lost)),
@@ -119,6 +124,9 @@ impl<'a> Builder<'_, 'a> {
             },
             (false, GenericArg::Value(value), _) => {
                 let value = self.operand(value)?;
+                if let Value::Rational(value) = value.value {
+                    return Ok(GenericValue::Rational(value));
+                }
                 if !matches!(value.value, Value::Scalar(_)) || value.value.is_array() {
                     return self.mismatch("a scalar", &value);
                 }
@@ -161,8 +169,20 @@ impl Matcher<'_> {
                 let Ty { data, dims, is_stream } = Ty::unpacked(data);
                 self.unify(entry, Evidence { dims, data: Some(data), is_stream });
             }
-            (TypeKind::Int { bits, .. }, Some(DataType::Int(ty))) => {
-                self.number(bits, ty.width.into());
+            (TypeKind::Int { bits, fraction, .. }, Some(data)) => {
+                let Some(fixed) = data.as_fixed() else { return };
+                self.number(bits, (fixed.ty.width - fixed.fraction).into());
+                fraction.iter().for_each(|bits| self.number(bits, fixed.fraction.into()));
+            }
+            (TypeKind::Float { exponent, mantissa }, Some(DataType::Float(format))) => {
+                self.number(exponent, format.exponent.into());
+                self.number(mantissa, format.mantissa.into());
+            }
+            (TypeKind::Complex(part), Some(data)) => {
+                self.unify(part, Evidence { data: data.complex_part().cloned(), ..evidence });
+            }
+            (TypeKind::Accum(term), &Some(DataType::Accum(format))) => {
+                self.unify(term, Evidence { data: Some(DataType::Float(format)), ..evidence });
             }
             (TypeKind::Named(name), Some(data)) if is_fixed(&evidence.dims) => {
                 let Evidence { dims, is_stream, .. } = evidence;
@@ -188,7 +208,9 @@ impl Matcher<'_> {
 impl fmt::Display for GenericValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            GenericValue::Value(value, _) => value.fmt(f),
+            GenericValue::Value(value, None) => value.fmt(f),
+            GenericValue::Value(value, Some(data)) => f.write_str(&show(value, data)),
+            GenericValue::Rational(value) => value.fmt(f),
             GenericValue::Type(ty) => ty.fmt(f),
         }
     }

@@ -7,7 +7,7 @@ use kerf_ir::{DataType, ExprId, Int, Interval, Op, Type};
 use super::builder::Builder;
 use super::errors::{Result, counted, error, quoted, suggest};
 use super::limits::DECLARED_WIDTH;
-use super::value::{Extent, Scalar, Streams, Value, View, capacity, name_of};
+use super::value::{Extent, Operand, Scalar, Streams, Value, View, capacity};
 use crate::syntax::{Expr, ExprKind, Name};
 
 /// What follows a value, with its expressions lowered.
@@ -66,6 +66,9 @@ impl Builder<'_, '_> {
         let (mut base, selector) = (base?, selector?);
         self.preserve(mark, &mut base.value);
 
+        if let Some(item) = self.select_unstored(&base, &selector)? {
+            return Ok(item);
+        }
         let value = match &self.indexable(&base)?.value {
             Value::Array(view) => {
                 let view = self.select_view(view, &selector)?;
@@ -75,11 +78,44 @@ impl Builder<'_, '_> {
             Value::Scalar(scalar) => {
                 let piece = self.piece(scalar.data.as_ref(), &selector)?;
                 let value = self.extract(scalar.expr, piece.low, &piece.data);
-                Scalar { constant: scalar.constant, ..value }.into()
+                scalar.part(value.expr, &piece.data).into()
             }
             _ => return self.mismatch("a value with parts", &base),
         };
         Ok(value.constant_if(selector.is_constant()))
+    }
+
+    /// Selects from what has no type to be stored in: rationals, and unsized complex numbers.
+    fn select_unstored(&mut self, base: &Operand, selector: &Selector) -> Result<Option<Value>> {
+        let items = match (&base.value, selector) {
+            (Value::Complex(parts), Selector::Field(name)) => {
+                let names = ["re", "im"];
+                return match names.iter().position(|&part| part == name.value) {
+                    Some(position) => Ok(Some(parts[position].value.clone())),
+                    None => self.no_such("complex", "field", name, names.into_iter()),
+                };
+            }
+            (Value::List(items), _) if selector.is_constant() && base.value.holds_rational() => items,
+            _ => return Ok(None),
+        };
+
+        let number = |expr| Some(self.known(expr)?.to_u32()? as usize);
+        let found = match selector {
+            Selector::Index(index) => {
+                number(index.expr).and_then(|index| items.get(index)).map(|item| item.value.clone())
+            }
+            Selector::Part(window) | Selector::From(window) => {
+                let bounds = number(window.start.expr).zip(number(window.length));
+                let part = bounds.and_then(|(start, length)| items.get(start..start + length));
+                part.filter(|part| !part.is_empty()).map(|part| Value::List(part.into()))
+            }
+            _ => return self.cannot_select(&base.value.describe(), selector),
+        };
+        if found.is_none() {
+            let label = format!("it has {}", counted(items.len(), "element"));
+            return self.fail_if_reachable(error(self.here(), "this is out of the array's range", label));
+        }
+        Ok(found)
     }
 
     pub fn selector<'e>(&mut self, expr: &'e Expr) -> Result<Selector<'e>> {
@@ -192,7 +228,11 @@ impl Builder<'_, '_> {
                 };
                 Ok(Piece { low: self.int(field.offset), data: field.ty.clone() })
             }
-            (Some(data), _) => self.cannot_select(&format!("`{}`", name_of(data)), selector),
+            (Some(data @ (DataType::Fixed(_) | DataType::Float(_))), Selector::Index(_) | Selector::Bits(_) | Selector::From(_)) => {
+                let hint = format!("see its bits as an integer first: `as bits u{}`", data.ty().width);
+                self.fail(error(self.here(), format!("cannot select bits of `{data}`"), "").hint(hint))
+            }
+            (Some(data), _) => self.cannot_select(&format!("`{data}`"), selector),
             (None, _) => self.cannot_select("an integer", selector),
         }
     }

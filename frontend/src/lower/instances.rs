@@ -9,6 +9,7 @@ use super::builder::Builder;
 use super::directives::Subject;
 use super::errors::{Reported, Result, error};
 use super::generics::GenericValue;
+use super::library;
 use super::limits::INSTANCES;
 use super::places::Place;
 use super::signatures::Formal;
@@ -86,7 +87,10 @@ impl<'a> World<'a> {
             builder.bind_generics(function, arguments.iter().cloned().map(Ok));
             let formals = builder.definition(item, &arguments, form);
 
-            let Builder { kernel, returns, traits, .. } = builder;
+            let Builder { mut kernel, returns, traits, .. } = builder;
+            if library::owns(item.span) {
+                world.adopt(&mut kernel, &arguments);
+            }
             world.incomplete |= traits.is_broken;
             let (formals, returns) = (formals?, returns?);
             Ok(Rc::new(Instance {

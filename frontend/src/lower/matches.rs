@@ -6,7 +6,7 @@ use kerf_ir::{DataType, ExprId, Int, Interval, Op, Spanned};
 use super::builder::Builder;
 use super::choices::Guard;
 use super::errors::{Reported, Result, all, error, quoted};
-use super::value::{BOOL, Scalar, Value, name_of};
+use super::value::{BOOL, Scalar, Value};
 use crate::syntax::{self, Arm, Expr, Pattern};
 
 impl Builder<'_, '_> {
@@ -55,7 +55,7 @@ impl Builder<'_, '_> {
             conditions.push(tests.iter().fold(tests[0], |a, &b| self.kernel.exprs.or(a, b)));
         }
         conditions.push(self.int(1));
-        let guard = |expr| Scalar { expr, data: Some(BOOL), constant: value.constant };
+        let guard = |expr| Scalar { constant: value.constant, ..Scalar::sized(expr, BOOL) };
         Ok(conditions.into_iter().map(guard).collect())
     }
 
@@ -105,7 +105,7 @@ impl Builder<'_, '_> {
         if let Some(data @ DataType::Enum(layout)) = &subject.data {
             let members = layout.members.iter();
             let missing = members.filter(|(_, value)| !covered.iter().any(|r| r.contains(value)));
-            let names = missing.map(|(name, _)| format!("{}::{name}", name_of(data))).collect_vec();
+            let names = missing.map(|(name, _)| format!("{data}::{name}")).collect_vec();
             return (!names.is_empty()).then(|| quoted(names.iter().map(String::as_str)));
         }
 

@@ -73,16 +73,17 @@ impl Builder<'_, '_> {
                     message.extend([words("["), this.shown(&Scalar::exact(index)), words("]")]);
                 }
                 message.push(words(", "));
-                message.extend(this.both_sides(pair.left, pair.right));
+                this.both_sides(pair.left, pair.right, &mut message)?;
                 this.emit(Assert { condition: pair.equal, message: tidy(message) });
+                Ok(())
             });
         }
 
-        let condition = self.at(condition.span, |this| this.binary(op, left, right))?.expr;
+        let condition = self.at(condition.span, |this| this.compare(op, left, right))?;
         let mut message = vec![heading];
-        if let (Value::Scalar(left), Value::Scalar(right)) = (&left.value, &right.value) {
+        if sides.iter().all(|side| !matches!(side.value, Value::Array(_) | Value::List(_))) {
             message.push(words(" ("));
-            message.extend(self.both_sides(left, right));
+            self.both_sides(left, right, &mut message)?;
         }
         self.emit(Assert { condition, message: tidy(message) });
         Ok(())
@@ -121,6 +122,14 @@ impl Builder<'_, '_> {
         let shape = operand.value.shape();
         match &operand.value {
             Value::Scalar(scalar) => message.push(self.shown(scalar)),
+            Value::Rational(value) => message.push(words(&value.to_string())),
+            Value::Complex(parts) => {
+                for (text, part) in ["complex(", ", "].into_iter().zip(parts.iter()) {
+                    message.push(words(text));
+                    self.show(part, message)?;
+                }
+                message.push(words(")"));
+            }
             Value::Array(_) | Value::List(_) if is_fixed(&shape) => {
                 self.within(&OPERATIONS, capacity(&shape), operand.span)?;
                 for (position, item) in self.items(operand, shape[0].max)?.iter().enumerate() {
@@ -139,9 +148,13 @@ impl Builder<'_, '_> {
         MessagePart::Value(scalar.expr, scalar.data.clone().unwrap_or_else(exact))
     }
 
-    fn both_sides(&self, left: &Scalar, right: &Scalar) -> Message {
-        let (left, right) = (self.shown(left), self.shown(right));
-        vec![words("left is "), left, words(", right is "), right, words(")")]
+    fn both_sides(&mut self, left: &Operand, right: &Operand, message: &mut Message) -> Result<()> {
+        for (text, side) in [("left is ", left), (", right is ", right)] {
+            message.push(words(text));
+            self.show(side, message)?;
+        }
+        message.push(words(")"));
+        Ok(())
     }
 }
 

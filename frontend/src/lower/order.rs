@@ -75,10 +75,7 @@ impl Builder<'_, '_> {
             Value::Array(view) if arrays.contains(&Storage::Array(view.array)) => {
                 *view = self.duplicate(view);
             }
-            Value::List(items) => {
-                items.iter_mut().for_each(|item| self.detach(&mut item.value, arrays));
-            }
-            _ => {}
+            _ => value.members_mut().for_each(|member| self.detach(member, arrays)),
         }
     }
 
@@ -87,9 +84,8 @@ impl Builder<'_, '_> {
         match value {
             Value::Scalar(scalar) => scalar.expr = self.bind("", scalar.expr),
             Value::Array(view) => self.pin_view(view),
-            Value::List(items) => items.iter_mut().for_each(|item| self.pin(&mut item.value)),
             Value::Stream(streams) => streams.first = self.bind("", streams.first),
-            Value::Random | Value::Nothing => {}
+            _ => value.members_mut().for_each(|member| self.pin(member)),
         }
     }
 

@@ -1,12 +1,13 @@
 //! Converting a value to one scalar of a declared type, and taking packed scalars apart.
 
 use itertools::Itertools;
-use kerf_ir::{DataType, ExprId, Int, Op, Span, Topic, Type};
+use kerf_ir::{DataType, ExprId, Fixed, Int, Op, Span, Topic, Type};
 
 use super::builder::Builder;
 use super::errors::{Result, error};
 use super::limits::EXACT_WIDTH;
-use super::value::{Operand, Scalar, Ty, Value, capacity, is_fixed, name_of};
+use super::numbers::{Conversion, is_number};
+use super::value::{Operand, Scalar, Ty, Value, capacity, is_fixed};
 
 impl Builder<'_, '_> {
     /// What to store in a place of type `data`. The place itself wraps an integer.
@@ -28,7 +29,10 @@ impl Builder<'_, '_> {
                 let parts = items.iter().map(part).collect::<Result<Vec<_>>>()?;
                 Ok(self.join(&parts))
             }
-            _ => self.mismatch(&format!("`{}`", name_of(data)), operand),
+            (value, _) if value.is_number() && is_number(data) => {
+                self.convert_number(operand, data, Conversion::STORE)
+            }
+            _ => self.mismatch(&format!("`{data}`"), operand),
         }
     }
 
@@ -42,7 +46,7 @@ impl Builder<'_, '_> {
         if ty.holds(value) {
             return Ok(());
         }
-        let name = name_of(&DataType::Int(ty));
+        let name = DataType::Int(ty);
         let holds = match ty.width {
             ..=128 => format!("`{name}` holds {}", ty.range()),
             _ => String::new(),
@@ -83,10 +87,16 @@ impl Builder<'_, '_> {
         Scalar::sized(self.kernel.exprs.wrap(bits, data.ty()), data.clone())
     }
 
-    /// Any value of the type. An enum is always one of its members.
+    /// Any value of the type. An enum is always one of its members, and a float lies from -1 to 1.
     pub fn random(&mut self, data: &DataType) -> ExprId {
         match data {
-            DataType::Int(ty) => self.query(Topic::Random, *ty),
+            DataType::Int(_) | DataType::Fixed(_) => self.query(Topic::Random, data.ty()),
+            DataType::Float(format) | DataType::Accum(format) => {
+                let ty = Type::signed(format.mantissa + 8);
+                let fixed = DataType::Fixed(Fixed { ty, fraction: ty.width - 1 });
+                let any = Value::from(Scalar::sized(self.query(Topic::Random, ty), fixed));
+                self.stored(&any.at(self.here()), data).unwrap_or_else(|_| self.int(0))
+            }
             DataType::Array(element, length) => {
                 let width = element.ty().width;
                 let parts = (0..*length).map(|_| (self.random(element), width)).collect_vec();
@@ -114,7 +124,6 @@ impl Builder<'_, '_> {
 /// The bits of a packed value that are not padding.
 pub fn value_bits(data: &DataType) -> Int {
     match data {
-        DataType::Int(_) | DataType::Enum(_) => Int::mask(data.ty().width),
         DataType::Array(element, length) => {
             let (bits, width) = (value_bits(element), element.ty().width);
             (0..*length).fold(Int::ZERO, |all, _| (all << width) | &bits)
@@ -123,5 +132,6 @@ pub fn value_bits(data: &DataType) -> Int {
             let fields = layout.fields.iter().map(|field| value_bits(&field.ty) << field.offset);
             fields.fold(Int::ZERO, |all, field| all | field)
         }
+        _ => Int::mask(data.ty().width),
     }
 }

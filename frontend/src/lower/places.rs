@@ -59,7 +59,7 @@ impl Builder<'_, '_> {
             Some(op) => {
                 let mut old = place.clone().map(|place| self.read_place(&place));
                 let right = self.operand_after(&mut old, &assign.value);
-                Ok(Value::from(self.binary(op.value, &old?, &right?)?).at(self.here()))
+                Ok(self.binary(op.value, &old?, &right?)?.at(self.here()))
             }
         };
         let (mut place, value) = (place?, value?);

@@ -81,7 +81,7 @@ impl Builder<'_, '_> {
         }))?;
         let constant = values.iter().all(|value| value.value.is_constant());
         let expr = self.pack_fields(layout, &fields);
-        Ok(Scalar { expr, data: Some(ty.data.clone()), constant }.into())
+        Ok(Scalar { constant, ..Scalar::sized(expr, ty.data.clone()) }.into())
     }
 
     /// Packs one value for each field, with zeros for padding.

@@ -5,7 +5,6 @@ use kerf_ir::Return;
 use super::builder::Builder;
 use super::errors::{Result, error, not_supported};
 use super::instances::Returns;
-use super::value::name_of;
 use crate::syntax::{Block, Expr, ExprKind, Stmt, StmtKind};
 
 impl Builder<'_, '_> {
@@ -101,7 +100,7 @@ impl Builder<'_, '_> {
                         .hint("declare the result's type after the parameters: `-> T`"),
                 );
             }
-            (Returns::Value(data), None) => return self.missing_value(&name_of(&data)),
+            (Returns::Value(data), None) => return self.missing_value(&data.to_string()),
             (Returns::Through(ty), None) => return self.missing_value(&ty.to_string()),
         };
         self.emit(Return { value });

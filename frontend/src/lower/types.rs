@@ -1,19 +1,24 @@
 //! From types as they are written to what they mean.
 
+use kerf_ir::float::Format;
 use kerf_ir::traverse::vars_read;
-use kerf_ir::{DataType, ExprId, Int, Span, Type};
+use kerf_ir::{DataType, ExprId, Fixed, Int, Span, Type};
 
 use super::builder::Builder;
 use super::errors::{Result, all, error, not_supported, suggest};
 use super::limits::{ARRAY_ELEMENTS, DECLARED_WIDTH, OPERATIONS};
+use super::numbers::is_float;
 use super::scope::Role;
-use super::value::{BOOL, Extent, Operand, Ty, Value, capacity, is_fixed};
+use super::value::{BOOL, Extent, Operand, Ty, Value, brackets, capacity, is_fixed};
 use crate::syntax::{self, Dim, Expr, TypeKind};
 
-const FLOATS: [&str; 4] = ["f16", "bf16", "f32", "f64"];
+fn float_name(name: &str) -> Option<Format> {
+    let named = [Format::F16, Format::BF16, Format::F32, Format::F64];
+    named.into_iter().find(|format| format.to_string() == name)
+}
 
 pub fn is_built_in_type(name: &str) -> bool {
-    name == "bool" || FLOATS.contains(&name) || integer_name(name).is_some()
+    name == "bool" || float_name(name).is_some() || integer_name(name).is_some()
 }
 
 /// The sign, the integer bits and the fraction bits of a name such as `u8` or `i4.12`.
@@ -38,25 +43,24 @@ impl Builder<'_, '_> {
     }
 
     fn type_of_kind(&mut self, kind: &TypeKind) -> Result<Ty> {
-        let feature = match kind {
-            TypeKind::Named(name) => return self.named_type(name, self.here()),
+        match kind {
+            TypeKind::Named(name) => self.named_type(name, self.here()),
             TypeKind::Int { signed, bits, fraction } => {
                 let bits = self.constant_integer(bits, "a width")?;
                 let fraction = fraction.as_ref().map(|bits| self.constant_integer(bits, "a width"));
-                return self.integer_type(*signed, bits, fraction.unwrap_or(Ok(Int::ZERO))?);
+                self.integer_type(*signed, bits, fraction.unwrap_or(Ok(Int::ZERO))?)
             }
             TypeKind::Stream(entry) => {
                 let ty = self.resolve_type(entry)?;
                 let data = self.packed_type(&ty, entry.span)?;
-                return Ok(Ty { is_stream: true, ..Ty::scalar(data) });
+                Ok(Ty { is_stream: true, ..Ty::scalar(data) })
             }
-            TypeKind::Array { element, dims } => return self.array_type(element, dims),
-            TypeKind::Float { .. } => "floats",
-            TypeKind::Complex(_) => "complex numbers",
-            TypeKind::Accum(_) => "`accum`, the exact sum of floats",
-            TypeKind::Sparse { .. } => "sparse tensors",
-        };
-        self.fail(not_supported(self.here(), feature))
+            TypeKind::Array { element, dims } => self.array_type(element, dims),
+            TypeKind::Float { exponent, mantissa } => self.float_type(exponent, mantissa),
+            TypeKind::Complex(part) => self.complex_type(part),
+            TypeKind::Accum(term) => self.accum_type(term),
+            TypeKind::Sparse { .. } => self.fail(not_supported(self.here(), "sparse tensors")),
+        }
     }
 
     pub fn named_type(&mut self, name: &str, span: Span) -> Result<Ty> {
@@ -69,8 +73,8 @@ impl Builder<'_, '_> {
         if let Some((signed, bits, fraction)) = integer_name(name) {
             return self.integer_type(signed, bits, fraction);
         }
-        if FLOATS.contains(&name) {
-            return self.fail(not_supported(span, &format!("floats, such as `{name}`")));
+        if let Some(format) = float_name(name) {
+            return Ok(Ty::scalar(DataType::Float(format)));
         }
         if self.world.type_items.contains_key(name) {
             return self.world.declared_type(name, span);
@@ -81,25 +85,82 @@ impl Builder<'_, '_> {
             return self
                 .fail(unknown.hint("an integer type names its width: `i32`, `u7`, `uint<W>`"));
         }
+        if ["float", "double", "half", "f8", "f128"].contains(&name) {
+            return self.fail(unknown.hint("the floats are `f16`, `bf16`, `f32`, `f64`, `float<E, M>`"));
+        }
         let declared = self.world.type_items.keys().chain(self.type_params.keys()).copied();
         let unknown = suggest(unknown, name, declared.chain(["bool", "u8", "u32", "i32"]));
         self.fail(unknown)
     }
 
     fn integer_type(&mut self, signed: bool, bits: Int, fraction: Int) -> Result<Ty> {
-        if !fraction.is_zero() {
-            return self.fail(not_supported(self.here(), "fixed point"));
+        let width = &bits + &fraction;
+        let wrong = |message: &str, label: String| error(self.here(), message, label);
+        let counts = format!("this has {bits} integer bits and {fraction} fraction bits");
+        let flaw = if width < Int::ONE {
+            wrong("a type needs at least one bit", format!("this has a width of {width}"))
+        } else if bits.is_negative() || fraction.is_negative() {
+            wrong("a count of bits cannot be negative", counts)
+        } else if signed && bits.is_zero() {
+            wrong("a signed type needs an integer bit for its sign", counts)
+                .hint(format!("`i1.{fraction}` holds -1 up to just below 1"))
+        } else {
+            let width = self.within(&DECLARED_WIDTH, width, self.here())? as u32;
+            let fixed = Fixed { ty: Type { signed, width }, fraction: fraction.clamp_to(width) };
+            return Ok(Ty::scalar(fixed.into()));
+        };
+        self.fail_if_reachable(flaw)
+    }
+
+    fn float_type(&mut self, exponent: &Expr, mantissa: &Expr) -> Result<Ty> {
+        let exponent = self.constant_integer(exponent, "a width");
+        let (exponent, mantissa) = (exponent?, self.constant_integer(mantissa, "a width")?);
+        let (e, m) = (exponent.clamp_to(u32::MAX), mantissa.clamp_to(u32::MAX));
+        if let Some(format) = Format::new(e, m) {
+            return Ok(Ty::scalar(DataType::Float(format)));
         }
-        if bits < Int::ONE {
-            let label = format!("this has a width of {bits}");
-            return self.fail_if_reachable(error(
-                self.here(),
-                "a type needs at least one bit",
-                label,
-            ));
+        let (least_e, most_e) = Format::EXPONENT_BITS.into_inner();
+        let (least_m, most_m) = Format::MANTISSA_BITS.into_inner();
+        let nearest = Format { exponent: e.clamp(least_e, most_e), mantissa: m.clamp(least_m, most_m) };
+        let message = format!("`float<{exponent}, {mantissa}>` is past the limits of a float");
+        let limits = format!("E goes from {least_e} to {most_e}, and M from {least_m} to {most_m}");
+        self.fail_if_reachable(
+            error(self.here(), message, limits).hint(format!("the nearest format is `{nearest}`")),
+        )
+    }
+
+    fn complex_type(&mut self, written: &syntax::Type) -> Result<Ty> {
+        let part = self.resolve_type(written)?;
+        if part.is_scalar() && (part.data.as_fixed().is_some() || is_float(&part.data)) {
+            return Ok(Ty::scalar(DataType::complex(part.data)));
         }
-        let width = self.within(&DECLARED_WIDTH, bits, self.here())? as u32;
-        Ok(Ty::scalar(DataType::Int(Type { signed, width })))
+        let message = "the parts of a complex number are integers, fixed point or floats";
+        self.fail_if_reachable(error(written.span, message, format!("this is `{part}`")))
+    }
+
+    fn accum_type(&mut self, written: &syntax::Type) -> Result<Ty> {
+        let term = self.resolve_type(written)?;
+        let (&DataType::Float(format), true) = (&term.data, term.is_scalar()) else {
+            return self.fail_if_reachable(
+                error(written.span, "an `accum` is a sum of floats", format!("this is `{term}`"))
+                    .hint("a sum of integers or fixed point is exact in a type that is wide enough"),
+            );
+        };
+        self.accum_of(format, written.span).map(Ty::scalar)
+    }
+
+    /// The type of an exact sum of floats.
+    pub fn accum_of(&mut self, format: Format, span: Span) -> Result<DataType> {
+        let most = Format::MAX_ACCUM_EXPONENT;
+        if format.exponent <= most {
+            return Ok(DataType::Accum(format));
+        }
+        let message = format!("this is past the limit of {most} exponent bits in an `accum`");
+        let narrower = Format { exponent: most, ..format };
+        self.fail_if_reachable(
+            error(span, message, format!("`{format}` has {}", format.exponent))
+                .hint(format!("cast the terms `as {narrower}`")),
+        )
     }
 
     fn array_type(&mut self, element: &syntax::Type, dims: &[Dim]) -> Result<Ty> {
@@ -167,8 +228,12 @@ impl Builder<'_, '_> {
     pub fn inferred_type(&mut self, name: &str, value: &Operand) -> Result<Ty> {
         let example = match value.value {
             Value::Random => "u32".to_owned(),
+            _ if value.value.holds_rational() && self.type_of(value)?.is_none() => {
+                format!("f32{}", brackets(&value.value.shape()))
+            }
             _ => match self.common_type(&[value])? {
                 common if common.sized => return Ok(common.ty),
+                common if common.data().is_some() => common.ty.to_string(),
                 common => Ty { data: DataType::Int(Type::signed(32)), ..common.ty }.to_string(),
             },
         };

@@ -1,15 +1,20 @@
 //! What expressions stand for while they are lowered, and the types that declarations give.
 
 use std::fmt;
+use std::rc::Rc;
 
-use kerf_ir::{ArrayId, DataType, ExprId, Span, Spanned, StreamId, Type, VarId};
+use kerf_ir::{ArrayId, DataType, ExprId, Rational, Span, Spanned, StreamId, Type, VarId};
 
 #[derive(Clone, Debug)]
 pub enum Value {
     Scalar(Scalar),
+    /// A constant that is exact until it is stored, or meets a variable.
+    Rational(Rational),
+    /// The parts of an unsized complex number: two rationals, or fixed point of one scale.
+    Complex(Box<[Operand; 2]>),
     Array(View),
     /// An array literal that is not stored yet. It is never empty, and its items have one shape.
-    List(Vec<Operand>),
+    List(Rc<[Operand]>),
     Stream(Streams),
     /// `random()`, which takes the type of whatever it is stored in.
     Random,
@@ -20,12 +25,15 @@ pub enum Value {
 /// A value, and the source that gave it.
 pub type Operand = Spanned<Value>;
 
-/// One IR value: an integer, or the packed bits of a struct, an enum or a small array.
+/// One IR value: an integer, a scaled integer, or the bits of a float, a struct, an enum or a
+/// small array.
 #[derive(Clone, Debug)]
 pub struct Scalar {
     pub expr: ExprId,
     /// The declared type of a sized value; `None` for an exact, unsized integer.
     pub data: Option<DataType>,
+    /// Whether it is unsized though it is no integer, so that `data` is merely wide enough.
+    pub loose: bool,
     /// Whether it is a constant by the language's rule, which not every known value is.
     pub constant: bool,
 }
@@ -41,6 +49,7 @@ pub struct View {
     pub dims: Vec<Extent>,
     /// The elements' type, as in [`Scalar::data`].
     pub data: Option<DataType>,
+    pub loose: bool,
     pub constant: bool,
     /// Whether it is a whole array that nothing else refers to, so a variable may take it over.
     pub temporary: bool,
@@ -116,10 +125,32 @@ impl Value {
     pub fn is_constant(&self) -> bool {
         match self {
             Value::Scalar(scalar) => scalar.constant,
+            Value::Rational(_) => true,
+            Value::Complex(parts) => parts.iter().all(|part| part.value.is_constant()),
             Value::Array(view) => view.constant,
             Value::List(items) => items.iter().all(|item| item.value.is_constant()),
             _ => false,
         }
+    }
+
+    /// Whether it is a rational, or has one among its items or parts.
+    pub fn holds_rational(&self) -> bool {
+        match self {
+            Value::Rational(_) => true,
+            Value::Complex(parts) => parts[0].value.holds_rational(),
+            Value::List(items) => items.iter().any(|item| item.value.holds_rational()),
+            _ => false,
+        }
+    }
+
+    /// The values that a list or an unsized complex number is made of.
+    pub fn members_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let members: &mut [Operand] = match self {
+            Value::Complex(parts) => &mut **parts,
+            Value::List(items) => Rc::make_mut(items),
+            _ => &mut [],
+        };
+        members.iter_mut().map(|member| &mut member.value)
     }
 
     /// Keeps the mark of a constant only if `constant` holds.
@@ -134,18 +165,24 @@ impl Value {
         match self {
             Value::Scalar(scalar) => scalar.constant = false,
             Value::Array(view) => view.constant = false,
-            Value::List(items) => items.iter_mut().for_each(|item| item.value.clear_constant()),
-            _ => {}
+            _ => self.members_mut().for_each(Value::clear_constant),
         }
     }
 
     /// What kind of value it is, for messages.
     pub fn describe(&self) -> String {
         match self {
-            Value::Scalar(Scalar { data: Some(data), .. }) => format!("`{}`", name_of(data)),
+            Value::Scalar(Scalar { data: Some(DataType::Fixed(_)), loose: true, .. }) => {
+                "an unsized fixed-point value".into()
+            }
+            Value::Scalar(Scalar { loose: true, .. }) | Value::Complex(_) => {
+                "an unsized complex number".into()
+            }
+            Value::Rational(_) => "a rational".into(),
+            Value::Scalar(Scalar { data: Some(data), .. }) => format!("`{data}`"),
             Value::Scalar(_) => "an unsized integer".into(),
-            Value::Array(View { data: Some(data), dims, .. }) => {
-                format!("`{}{}`", name_of(data), brackets(dims))
+            Value::Array(View { data: Some(data), dims, loose: false, .. }) => {
+                format!("`{data}{}`", brackets(dims))
             }
             Value::Array(_) | Value::List(_) => format!("an array {}", brackets(&self.shape())),
             Value::Stream(streams) => format!("`{}`", streams.ty()),
@@ -161,17 +198,41 @@ impl From<Scalar> for Value {
     }
 }
 
+impl From<Rational> for Value {
+    fn from(rational: Rational) -> Value {
+        Value::Rational(rational)
+    }
+}
+
 impl Scalar {
     pub fn sized(expr: ExprId, data: DataType) -> Scalar {
-        Scalar { expr, data: Some(data), constant: false }
+        Scalar { expr, data: Some(data), loose: false, constant: false }
     }
 
     pub fn exact(expr: ExprId) -> Scalar {
-        Scalar { expr, data: None, constant: false }
+        Scalar { expr, data: None, loose: false, constant: false }
     }
 
     pub fn is_integer(&self) -> bool {
         matches!(self.data, None | Some(DataType::Int(_)))
+    }
+
+    /// A piece of it that has the type `data`, and is unsized if this is a loose value.
+    pub fn part(&self, expr: ExprId, data: &DataType) -> Scalar {
+        match data {
+            DataType::Int(_) if self.loose => Scalar { expr, data: None, loose: false, ..*self },
+            _ => Scalar { expr, data: Some(data.clone()), ..*self },
+        }
+    }
+
+    /// The type, if it is sized.
+    pub fn declared(&self) -> Option<&DataType> {
+        self.data.as_ref().filter(|_| !self.loose)
+    }
+
+    /// How many fraction bits it has, if it is an integer or fixed point.
+    pub fn fraction(&self) -> Option<u32> {
+        self.data.as_ref().map_or(Some(0), |data| Some(data.as_fixed()?.fraction))
     }
 }
 
@@ -213,7 +274,7 @@ impl Ty {
 
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (name, dims) = (name_of(&self.data), brackets(&self.dims));
+        let (name, dims) = (&self.data, brackets(&self.dims));
         if self.is_stream { write!(f, "stream<{name}>{dims}") } else { write!(f, "{name}{dims}") }
     }
 }
@@ -225,17 +286,6 @@ pub fn capacity(dims: &[Extent]) -> u64 {
 
 pub fn is_fixed(dims: &[Extent]) -> bool {
     dims.iter().all(|dim| dim.size.is_none())
-}
-
-/// The type as the source writes it.
-pub fn name_of(data: &DataType) -> String {
-    match data {
-        DataType::Int(Type::BOOL) => "bool".into(),
-        DataType::Int(ty) => ty.to_string(),
-        DataType::Array(..) => Ty::unpacked(data).to_string(),
-        DataType::Struct(layout) => layout.name.clone(),
-        DataType::Enum(layout) => layout.name.clone(),
-    }
 }
 
 pub fn brackets(dims: &[Extent]) -> String {

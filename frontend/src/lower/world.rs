@@ -8,10 +8,11 @@ use kerf_ir::{Diagnostic, FileId, KernelId, Program, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
-use super::constants::Constant;
+use super::constants::Definition;
 use super::errors::{Diagnostics, Result, defined_twice, error, quoted, suggest};
 use super::files::Files;
 use super::instances::{Form, Instance, InstanceKey};
+use super::library::Library;
 use super::limits::{CALL_DEPTH, DEFINITIONS, STEPS};
 use super::types::is_built_in_type;
 use super::value::Ty;
@@ -28,7 +29,7 @@ pub struct World<'a> {
     pub function_items: FxHashMap<&'a str, &'a Item>,
     pub schedules: Vec<&'a syntax::Schedule>,
 
-    pub constants: FxHashMap<&'a str, Result<Constant>>,
+    pub constants: FxHashMap<&'a str, Result<Definition>>,
     pub types: FxHashMap<&'a str, Result<Ty>>,
     pub instances: FxHashMap<InstanceKey<'a>, Result<Rc<Instance>>>,
     pub generic_instances: u64,
@@ -39,6 +40,7 @@ pub struct World<'a> {
     /// Whether any code that can run has been left out because of an error.
     pub incomplete: bool,
 
+    pub library: Library<'a>,
     pub program: Program,
     pub diagnostics: Diagnostics,
 }
@@ -60,6 +62,7 @@ impl<'a> World<'a> {
             active: Vec::new(),
             steps: 0,
             incomplete: false,
+            library: Library::default(),
             program: Program::default(),
             diagnostics: Diagnostics::default(),
         };
@@ -165,7 +168,7 @@ impl<'a> World<'a> {
         result
     }
 
-    fn register(&mut self, item: &'a Item) {
+    pub fn register(&mut self, item: &'a Item) {
         let name = name_of_item(item);
         let table = match &item.kind {
             ItemKind::Const(_) => &mut self.constant_items,

@@ -76,12 +76,12 @@ fn power_of_ten(power: i64) -> Int {
     Int::from(10).pow(power.max(0) as u32)
 }
 
-fn split_sign(text: &str) -> (bool, &str) {
+pub fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
 
 /// Reads text such as `12.5e-3` as digits and a power of ten.
-fn read_decimal(text: &str) -> Option<(Int, i64)> {
+pub fn read_decimal(text: &str) -> Option<(Int, i64)> {
     let read_digits = |digits: &str| {
         Int::parse(digits, 10).filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
     };

@@ -3,14 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Format, host};
-use crate::{Int, Type};
-
-/// An integer or fixed-point type. A value is its integer divided by `2^fraction`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fixed {
-    pub ty: Type,
-    pub fraction: u32,
-}
+use crate::{Fixed, Int, Type};
 
 /// Operands and results are unsigned bits, fixed-point ones too. To subtract, add the negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -18,6 +18,13 @@ pub fn show(value: &Int, data: &DataType) -> String {
     let part = |low: u32, data: &DataType| show(&data.ty().wrap(&(value >> low)), data);
     match data {
         DataType::Int(_) => value.to_string(),
+        DataType::Fixed(fixed) => fixed.show(value),
+        DataType::Float(format) => format.show(value),
+        DataType::Accum(format) => format.show(&format.accum_round(value)),
+        DataType::Struct(layout) if data.complex_part().is_some() => {
+            let mut parts = layout.fields.iter().map(|field| part(field.offset, &field.ty));
+            format!("complex({})", parts.join(", "))
+        }
         DataType::Array(element, length) => {
             let mut elements = (0..*length).map(|index| part(index * element.ty().width, element));
             format!("[{}]", elements.join(", "))

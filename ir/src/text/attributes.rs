@@ -217,6 +217,11 @@ impl Term {
                 let members = each(members, Term::named_number)?;
                 DataType::Enum(Arc::new(EnumType { name, ty, members }))
             }
+            ("fixed", [ty, fraction]) => {
+                DataType::Fixed(Fixed { ty: ty.data_type()?.ty(), fraction: fraction.number()? })
+            }
+            ("float", [e, m]) => DataType::Float(float::Format::new(e.number()?, m.number()?)?),
+            ("accum", [e, m]) => DataType::Accum(float::Format::new(e.number()?, m.number()?)?),
             (name, []) => DataType::Int(type_named(name)?),
             _ => return None,
         })
@@ -340,6 +345,9 @@ conversions! {
         .with(field.side_channel.map(|channel| form!(word_for(SIDE_CHANNELS, channel)))),
     &DataType: data => match data {
         DataType::Int(ty) => form!(ty),
+        DataType::Fixed(fixed) => form!("fixed", form!(fixed.ty), fixed.fraction),
+        DataType::Float(format) => form!("float", format.exponent, format.mantissa),
+        DataType::Accum(format) => form!("accum", format.exponent, format.mantissa),
         DataType::Array(element, length) => form!("array", &**element, *length),
         DataType::Struct(layout) => form!("struct", &layout.name).with(&layout.fields),
         DataType::Enum(layout) => form!("enum", &layout.name, form!(layout.ty))
