@@ -65,8 +65,12 @@ impl From<Fixed> for DataType {
 impl DataType {
     /// A complex number is a struct with the fields `re` and `im`.
     pub fn complex(part: DataType) -> DataType {
-        let field = |name: &str, offset| {
-            Field { name: name.into(), ty: part.clone(), offset, align: 1, side_channel: None }
+        let field = |name: &str, offset| Field {
+            name: name.into(),
+            ty: part.clone(),
+            offset,
+            align: 1,
+            side_channel: None,
         };
         let fields = vec![field("re", 0), field("im", part.ty().width)];
         DataType::Struct(Arc::new(StructType { name: format!("complex<{part}>"), fields }))

@@ -4,6 +4,7 @@ mod element;
 mod expect;
 mod inputs;
 mod invent;
+mod number;
 mod outputs;
 mod record;
 mod sizes;

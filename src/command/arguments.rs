@@ -119,9 +119,9 @@ pub struct Run {
     /// Compare outputs with FILE.json, NAME=VALUE or NAME=FILE
     #[arg(long, value_name = "DATA")]
     pub expect: Vec<String>,
-    /// How far a float may be from what is expected; integers must be equal
-    #[arg(long, value_name = "X")]
-    pub tolerance: Option<f64>,
+    /// How far a float may be from what is expected; other values must be equal
+    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = tolerance)]
+    pub tolerance: f64,
     #[command(flatten)]
     pub bounds: Bounds,
 }
@@ -251,4 +251,9 @@ fn parse_output(text: &str) -> Result<(String, PathBuf), String> {
 fn parse_chance(text: &str) -> Result<f64, String> {
     let chance = text.parse().ok().filter(|chance| (0.0..1.0).contains(chance));
     chance.ok_or_else(|| "it must be at least 0 and less than 1".to_owned())
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    let tolerance = text.parse().ok().filter(|value| (0.0..f64::INFINITY).contains(value));
+    tolerance.ok_or_else(|| "expected a number that is not negative, such as 1e-6".into())
 }

@@ -62,7 +62,13 @@ pub fn run(
     }
 
     for (index, record) in expected.iter().flat_map(|series| &series.calls).enumerate() {
-        data::check_expected(kernel, &inputs[index], &calls[index].outputs, record)?;
+        data::check_expected(
+            kernel,
+            &inputs[index],
+            &calls[index].outputs,
+            record,
+            arguments.tolerance,
+        )?;
     }
     if expected.is_some() {
         console::tell("the outputs are as expected");

@@ -100,7 +100,12 @@ impl Builder<'_, '_> {
             && self.held_type(view) == *ty
         {
             self.kernel.arrays[view.array].name = name.to_owned();
-            return Ok(View { data: Some(ty.data.clone()), loose: false, temporary: false, ..view.clone() });
+            return Ok(View {
+                data: Some(ty.data.clone()),
+                loose: false,
+                temporary: false,
+                ..view.clone()
+            });
         }
         let view = self.new_array(name, ty, ArrayKind::Local);
         self.store(&view, operand)?;

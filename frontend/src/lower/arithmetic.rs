@@ -74,7 +74,9 @@ impl Builder<'_, '_> {
         let (a, b) = (self.integer(left), self.integer(right));
         let (a, mut b) = (a?, b?);
         let data = match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.shared_type(&[left, right])?,
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => {
+                self.shared_type(&[left, right])?
+            }
             BinaryOp::Shr => a.data.clone(),
             _ => op.is_comparison().then_some(BOOL),
         };

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use kerf_ir::{
-    Access, Allocate, Array, ArrayId, ArrayKind, DataType, Dim, ExprId, For, Int, Interval,
-    Load, LoopInfo, Op, ParamKind, Store, VarId, VarKind,
+    Access, Allocate, Array, ArrayId, ArrayKind, DataType, Dim, ExprId, For, Int, Interval, Load,
+    LoopInfo, Op, ParamKind, Store, VarId, VarKind,
 };
 
 use super::builder::Builder;
@@ -30,7 +30,16 @@ impl Builder<'_, '_> {
         }
         let (dims, data) = (ty.dims.clone(), Some(ty.data.clone()));
         let indices = Vec::new();
-        View { array, indices, offset: None, dims, data, loose: false, constant: false, temporary: false }
+        View {
+            array,
+            indices,
+            offset: None,
+            dims,
+            data,
+            loose: false,
+            constant: false,
+            temporary: false,
+        }
     }
 
     pub fn temporary(&mut self, name: &str, ty: &Ty) -> View {
@@ -85,7 +94,8 @@ impl Builder<'_, '_> {
             self.emit(Load { var, access: Access::at(view.array, view.indices), predicate: None });
             var
         });
-        Scalar { expr: self.kernel.read(var), data: view.data, loose: view.loose, constant: false }.into()
+        Scalar { expr: self.kernel.read(var), data: view.data, loose: view.loose, constant: false }
+            .into()
     }
 
     fn known_element(&self, view: &View) -> Option<Int> {
@@ -111,7 +121,12 @@ impl Builder<'_, '_> {
                 let position = self.known(index).and_then(|index| index.to_u32());
                 return items[position.expect("a list's index is a constant") as usize].clone();
             }
-            Value::Scalar(Scalar { expr, data: Some(DataType::Array(element, _)), constant, .. }) => {
+            Value::Scalar(Scalar {
+                expr,
+                data: Some(DataType::Array(element, _)),
+                constant,
+                ..
+            }) => {
                 let low = self.scale(index, element.ty().width.into());
                 Scalar { constant: *constant, ..self.extract(*expr, low, element) }.into()
             }

@@ -36,7 +36,12 @@ impl Builder<'_, '_> {
         items.iter().map(cast).collect::<Result<_>>().map(Value::List)
     }
 
-    pub fn cast_scalar(&mut self, value: &Operand, data: &DataType, mode: Conversion) -> Result<Scalar> {
+    pub fn cast_scalar(
+        &mut self,
+        value: &Operand,
+        data: &DataType,
+        mode: Conversion,
+    ) -> Result<Scalar> {
         let is_whole = |data: &DataType| matches!(data, DataType::Int(_) | DataType::Enum(_));
         let expr = match &value.value {
             Value::Random => self.random(data),

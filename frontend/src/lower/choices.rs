@@ -136,7 +136,12 @@ impl Builder<'_, '_> {
         let converted = |Arm { prelude, condition, mut body, outcome }: Arm<Operand>| {
             let (mut steps, value) = self.nested(|this| this.convert(&outcome, data));
             body.append(&mut steps);
-            Ok(Arm { prelude, condition, body, outcome: Spanned { value: value?, span: outcome.span } })
+            Ok(Arm {
+                prelude,
+                condition,
+                body,
+                outcome: Spanned { value: value?, span: outcome.span },
+            })
         };
         let mut arms = all(arms.into_iter().map(converted))?;
         let value_of = |arm: &Arm<Spanned<ExprId>>| arm.outcome.value;

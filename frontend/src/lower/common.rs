@@ -157,7 +157,8 @@ impl Leaf<'_> {
     fn of_type(self, data: &DataType, sized: bool) -> Self {
         let part = data.complex_part();
         let data = part.unwrap_or(data);
-        let exact = data.as_fixed().map(|it| Scaled { range: it.ty.range(), fraction: it.fraction });
+        let exact =
+            data.as_fixed().map(|it| Scaled { range: it.ty.range(), fraction: it.fraction });
         let is_part = self.is_part || part.is_some();
         Leaf { declared: sized.then(|| data.clone()), exact, is_part, ..self }
     }

@@ -60,7 +60,8 @@ impl Builder<'_, '_> {
         self.check_shape(&right, &ty)?;
 
         self.sweep("compare", &dims, &mut |this, indices| {
-            let (left, right) = (&this.element_at(&left, indices), &this.element_at(&right, indices));
+            let (left, right) =
+                (&this.element_at(&left, indices), &this.element_at(&right, indices));
             let equal = this.equal_scalars(left, right)?;
             visit(this, Pair { indices, left, right, equal })
         })
@@ -89,7 +90,9 @@ impl Builder<'_, '_> {
         match &a.data {
             _ if a.data != b.data => self.incomparable(left, right),
             // Equal floats may differ in their bits, and a NaN is not equal to itself.
-            Some(data @ DataType::Struct(layout)) if data.holds(is_float) || data.holds(is_accum) => {
+            Some(data @ DataType::Struct(layout))
+                if data.holds(is_float) || data.holds(is_accum) =>
+            {
                 self.equal_fields(layout, a, b)
             }
             _ => {
@@ -102,7 +105,8 @@ impl Builder<'_, '_> {
     fn equal_fields(&mut self, layout: &StructType, a: &Scalar, b: &Scalar) -> Result<ExprId> {
         layout.fields.iter().try_fold(self.int(1), |all_equal, field| {
             let (low, here) = (self.int(field.offset), self.here());
-            let [a, b] = [a, b].map(|it| Value::from(self.extract(it.expr, low, &field.ty)).at(here));
+            let [a, b] =
+                [a, b].map(|it| Value::from(self.extract(it.expr, low, &field.ty)).at(here));
             let equal = self.equal(&a, &b)?;
             Ok(self.kernel.exprs.and(all_equal, equal))
         })

@@ -95,7 +95,8 @@ impl Builder<'_, '_> {
     pub fn materialize(&mut self, name: &str, constant: &Constant) -> Value {
         let common = Common { ty: constant.ty.clone(), sized: constant.sized };
         if constant.ty.is_scalar() {
-            return Scalar { constant: true, ..common.scalar(self.int(&constant.contents[0])) }.into();
+            return Scalar { constant: true, ..common.scalar(self.int(&constant.contents[0])) }
+                .into();
         }
         let rom =
             self.new_array(name, &constant.ty, ArrayKind::Constant(constant.contents.clone()));
@@ -106,7 +107,9 @@ impl Builder<'_, '_> {
         let ty = declaration.ty.as_ref().map(|ty| self.resolve_type(ty)).transpose();
         let value = self.at_compile_time(|this| this.operand(&declaration.value));
         let (value, ty) = (value?, ty?);
-        if ty.is_none() && let Some(mut rationals) = self.as_rationals(&[&value]) {
+        if ty.is_none()
+            && let Some(mut rationals) = self.as_rationals(&[&value])
+        {
             return Ok(Definition::Rationals(rationals.remove(0).value));
         }
         self.constant_from(&value, ty, "the value of a `const`").map(Definition::Stored)

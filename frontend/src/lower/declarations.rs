@@ -99,7 +99,9 @@ impl Builder<'_, '_> {
 
     fn immutable(&mut self, name: &str, ty: Option<Ty>, mut value: Operand) -> Result<Value> {
         let constant = value.value.is_constant();
-        if ty.is_none() && let Some(mut rationals) = self.as_rationals(&[&value]) {
+        if ty.is_none()
+            && let Some(mut rationals) = self.as_rationals(&[&value])
+        {
             return Ok(rationals.remove(0).value);
         }
         let common = match (ty, &value.value) {

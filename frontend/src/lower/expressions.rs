@@ -93,9 +93,9 @@ impl Builder<'_, '_> {
                 mismatch.hint(format!("`as {}` gives the number of a member", layout.ty))
             }
             Value::Rational(_)
-            | Value::Scalar(Scalar { data: Some(DataType::Fixed(_) | DataType::Float(_)), .. })
-                if wanted == "an integer" =>
-            {
+            | Value::Scalar(Scalar {
+                data: Some(DataType::Fixed(_) | DataType::Float(_)), ..
+            }) if wanted == "an integer" => {
                 mismatch.hint(format!("cast it, as in `{}`", self.with_cast(found, "i32")))
             }
             _ => mismatch,

@@ -95,7 +95,9 @@ impl Builder<'_, '_> {
                     None => self.no_such("complex", "field", name, names.into_iter()),
                 };
             }
-            (Value::List(items), _) if selector.is_constant() && base.value.holds_rational() => items,
+            (Value::List(items), _) if selector.is_constant() && base.value.holds_rational() => {
+                items
+            }
             _ => return Ok(None),
         };
 
@@ -113,7 +115,11 @@ impl Builder<'_, '_> {
         };
         if found.is_none() {
             let label = format!("it has {}", counted(items.len(), "element"));
-            return self.fail_if_reachable(error(self.here(), "this is out of the array's range", label));
+            return self.fail_if_reachable(error(
+                self.here(),
+                "this is out of the array's range",
+                label,
+            ));
         }
         Ok(found)
     }
@@ -228,9 +234,15 @@ impl Builder<'_, '_> {
                 };
                 Ok(Piece { low: self.int(field.offset), data: field.ty.clone() })
             }
-            (Some(data @ (DataType::Fixed(_) | DataType::Float(_))), Selector::Index(_) | Selector::Bits(_) | Selector::From(_)) => {
-                let hint = format!("see its bits as an integer first: `as bits u{}`", data.ty().width);
-                self.fail(error(self.here(), format!("cannot select bits of `{data}`"), "").hint(hint))
+            (
+                Some(data @ (DataType::Fixed(_) | DataType::Float(_))),
+                Selector::Index(_) | Selector::Bits(_) | Selector::From(_),
+            ) => {
+                let hint =
+                    format!("see its bits as an integer first: `as bits u{}`", data.ty().width);
+                self.fail(
+                    error(self.here(), format!("cannot select bits of `{data}`"), "").hint(hint),
+                )
             }
             (Some(data), _) => self.cannot_select(&format!("`{data}`"), selector),
             (None, _) => self.cannot_select("an integer", selector),

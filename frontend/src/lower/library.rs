@@ -100,11 +100,12 @@ impl Builder<'_, '_> {
         if let Some(values) = known {
             return self.run_library(&callee, values);
         }
-        let result = self.world.program.kernels[callee.id].result.as_ref();
-        let ty = result.expect("a function of the library has a result").ty();
+        let kernel = &self.world.program.kernels[callee.id];
+        let is_operator = kernel.is_operator();
+        let ty = kernel.result.as_ref().expect("a function of the library has a result").ty();
         let (site, var) = (self.kernel.new_site(), self.kernel.new_var("", ty, VarKind::Immutable));
         let arguments = operands.iter().copied().map(Argument::Value).collect();
-        self.emit(Call { callee: callee.id, site, arguments, result: Some(var) });
+        self.emit(Call { callee: callee.id, site, arguments, result: Some(var), is_operator });
         Ok(self.kernel.read(var))
     }
 
@@ -134,7 +135,11 @@ impl<'a> World<'a> {
         let arguments = arguments.into_iter().map(|it| GenericValue::Value(it.into(), None));
         let instance = match self.function_items.get(name.as_str()) {
             Some(item) => self.instance(item, arguments.collect(), Form::Plain, used_at),
-            None => Err(self.diagnostics.report(error(used_at, format!("the library lacks `{name}`"), ""))),
+            None => Err(self.diagnostics.report(error(
+                used_at,
+                format!("the library lacks `{name}`"),
+                "",
+            ))),
         };
 
         if is_entering {

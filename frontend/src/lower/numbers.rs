@@ -73,7 +73,12 @@ impl Value {
 
 impl Builder<'_, '_> {
     /// Applies `+ - * /`, a shift or a comparison.
-    pub fn number_binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Value> {
+    pub fn number_binary(
+        &mut self,
+        op: BinaryOp,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Value> {
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
             return self.shift(op, left, right);
         }
@@ -94,7 +99,9 @@ impl Builder<'_, '_> {
                 self.unsized_result(negated, fraction, &[operand]).map(Value::from)
             }
             Kind::Rational => Ok((-&self.rational_of(operand)).into()),
-            Kind::Float(format) => self.float_operation(Operation::Neg(format), &[operand]).map(Value::from),
+            Kind::Float(format) => {
+                self.float_operation(Operation::Neg(format), &[operand]).map(Value::from)
+            }
             Kind::Complex => self.map_parts(operand, Self::negate),
             Kind::Accum(format) => self.unrounded(operand, format),
         }

@@ -86,7 +86,8 @@ impl Builder<'_, '_> {
                 .fail(unknown.hint("an integer type names its width: `i32`, `u7`, `uint<W>`"));
         }
         if ["float", "double", "half", "f8", "f128"].contains(&name) {
-            return self.fail(unknown.hint("the floats are `f16`, `bf16`, `f32`, `f64`, `float<E, M>`"));
+            return self
+                .fail(unknown.hint("the floats are `f16`, `bf16`, `f32`, `f64`, `float<E, M>`"));
         }
         let declared = self.world.type_items.keys().chain(self.type_params.keys()).copied();
         let unknown = suggest(unknown, name, declared.chain(["bool", "u8", "u32", "i32"]));
@@ -121,7 +122,8 @@ impl Builder<'_, '_> {
         }
         let (least_e, most_e) = Format::EXPONENT_BITS.into_inner();
         let (least_m, most_m) = Format::MANTISSA_BITS.into_inner();
-        let nearest = Format { exponent: e.clamp(least_e, most_e), mantissa: m.clamp(least_m, most_m) };
+        let nearest =
+            Format { exponent: e.clamp(least_e, most_e), mantissa: m.clamp(least_m, most_m) };
         let message = format!("`float<{exponent}, {mantissa}>` is past the limits of a float");
         let limits = format!("E goes from {least_e} to {most_e}, and M from {least_m} to {most_m}");
         self.fail_if_reachable(
@@ -143,7 +145,9 @@ impl Builder<'_, '_> {
         let (&DataType::Float(format), true) = (&term.data, term.is_scalar()) else {
             return self.fail_if_reachable(
                 error(written.span, "an `accum` is a sum of floats", format!("this is `{term}`"))
-                    .hint("a sum of integers or fixed point is exact in a type that is wide enough"),
+                    .hint(
+                        "a sum of integers or fixed point is exact in a type that is wide enough",
+                    ),
             );
         };
         self.accum_of(format, written.span).map(Ty::scalar)

@@ -1,9 +1,13 @@
 //! Values of a [`DataType`], and lists of them, to and from JSON.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
+use kerf_ir::interpret::show;
 use kerf_ir::{DataType, EnumType, Int, StructType, Type};
 use serde_json::Value as Json;
 
+use super::number::{read_fixed, read_float, shown};
 use super::{quoted, subscripts};
 
 /// No type holds a number of more decimal digits than this.
@@ -25,6 +29,11 @@ impl Flaw {
         Flaw::new(format!("expected {what}, found {}", brief(found)))
     }
 
+    pub fn out_of_range(found: &Json, ty: impl Display, ends: [Json; 2]) -> Flaw {
+        let (found, [least, greatest]) = (brief(found), ends.map(|end| brief(&end)));
+        Flaw::new(format!("{found} is out of the range of `{ty}`, {least} to {greatest}"))
+    }
+
     pub fn inside(mut self, step: &str) -> Flaw {
         self.place.insert_str(0, step);
         self
@@ -35,6 +44,9 @@ impl Flaw {
 pub(super) fn from_json(json: &Json, data: &DataType) -> Result<Int, Flaw> {
     match data {
         DataType::Int(ty) => read_integer(json, *ty),
+        DataType::Fixed(fixed) => read_fixed(json, *fixed),
+        DataType::Float(format) => read_float(json, *format),
+        DataType::Accum(format) => Ok(format.accum_add(&Int::ZERO, &read_float(json, *format)?)),
         DataType::Enum(layout) => read_member(json, layout),
         DataType::Struct(layout) => read_struct(json, layout),
         DataType::Array(..) => {
@@ -50,6 +62,9 @@ pub(super) fn from_json(json: &Json, data: &DataType) -> Result<Int, Flaw> {
 pub fn to_json(bits: &Int, data: &DataType) -> Json {
     match data {
         DataType::Int(ty) => number(&ty.wrap(bits)),
+        DataType::Fixed(_) | DataType::Float(_) | DataType::Accum(_) => {
+            shown(show(&data.ty().wrap(bits), data))
+        }
         DataType::Enum(layout) => {
             let value = layout.ty.wrap(bits);
             let member = layout.members.iter().find(|(_, number)| *number == value);
@@ -127,7 +142,7 @@ fn list_of(json: &Json, length: u64) -> Result<&[Json], Flaw> {
 }
 
 /// The dimensions of a packed array, if it is one, and what it is made of.
-fn innermost(mut data: &DataType) -> (Vec<u64>, &DataType) {
+pub(super) fn innermost(mut data: &DataType) -> (Vec<u64>, &DataType) {
     let mut shape = Vec::new();
     while let DataType::Array(element, length) = data {
         shape.push(u64::from(*length));
@@ -167,7 +182,7 @@ fn read_member(json: &Json, layout: &EnumType) -> Result<Int, Flaw> {
     })
 }
 
-fn read_integer(json: &Json, ty: Type) -> Result<Int, Flaw> {
+pub(super) fn read_integer(json: &Json, ty: Type) -> Result<Int, Flaw> {
     let text = match json {
         Json::Bool(truth) => return check_range(Int::from(*truth), ty, json),
         Json::Number(number) => number.as_str(),
@@ -191,8 +206,7 @@ fn check_range(value: Int, ty: Type, json: &Json) -> Result<Int, Flaw> {
     if ty.holds(&value) {
         return Ok(value);
     }
-    let (least, greatest) = (brief(&number(&ty.least())), brief(&number(&ty.greatest())));
-    Err(Flaw::new(format!("{} is out of the range of `{ty}`, {least} to {greatest}", brief(json))))
+    Err(Flaw::out_of_range(json, ty, [number(&ty.least()), number(&ty.greatest())]))
 }
 
 /// Reads a whole number exactly, even if it has a point or an exponent. One that is too large for
@@ -231,7 +245,7 @@ fn number(value: &Int) -> Json {
 }
 
 /// A value, short enough for a message.
-fn brief(json: &Json) -> String {
+pub(super) fn brief(json: &Json) -> String {
     const LONGEST: usize = 44;
     let text = match json {
         Json::Array(items) => return format!("a list of {}", items.len()),

@@ -1,5 +1,6 @@
 //! Random values for the inputs that were not given.
 
+use kerf_ir::float::Format;
 use kerf_ir::interpret::{Random, Value};
 use kerf_ir::{DataType, Diagnostic, Int, Kernel, Param, ParamKind, Type};
 
@@ -66,6 +67,9 @@ impl Inventor {
     fn element(&mut self, data: &DataType) -> Int {
         match data {
             DataType::Int(ty) => self.integer(*ty),
+            DataType::Fixed(fixed) => self.integer(fixed.ty),
+            DataType::Float(format) => self.float(*format),
+            DataType::Accum(format) => format.accum_add(&Int::ZERO, &self.float(*format)),
             DataType::Enum(layout) => {
                 let choice = self.random.below(layout.members.len() as u64);
                 layout.members[choice as usize].1.clone()
@@ -79,6 +83,31 @@ impl Inventor {
 
     fn bits(&mut self, data: &DataType) -> Int {
         self.element(data).low_bits(data.ty().width)
+    }
+
+    /// Mostly of a moderate size, so that results stay finite and sums cancel. With a limit on
+    /// bits, it lies from 0 to 1.
+    fn float(&mut self, format: Format) -> Int {
+        let precision = format.mantissa + 1;
+        let digits = self.random.bits(precision);
+        if self.style.most_bits.is_some() {
+            return format.from_fixed(&digits, precision);
+        }
+
+        let magnitude = match self.random.below(4096) {
+            0 => format.nan(),
+            1 => format.infinity(false),
+            2 => format.infinity(false) - 1,
+            3..64 => Int::ZERO,
+            64..128 => format.from_fixed(&Int::ONE, 0),
+            // The subnormals and the least normal floats.
+            128..192 => digits,
+            _ => {
+                let whole_bits = self.random.below(4.min(format.exponent - 1).into()) as u32;
+                format.from_fixed(&(digits << whole_bits), precision)
+            }
+        };
+        if self.random.chance(0.5) { format.neg(&magnitude) } else { magnitude }
     }
 
     fn integer(&mut self, ty: Type) -> Int {

@@ -73,7 +73,12 @@ impl Builder<'_, '_> {
     }
 
     /// One operand may be real. It then has no imaginary part, rather than one that is zero.
-    pub(super) fn complex_binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Value> {
+    pub(super) fn complex_binary(
+        &mut self,
+        op: BinaryOp,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Value> {
         let ([a, b], [c, d]) = (self.parts(left), self.parts(right));
         let format = self.complex_format([left, right], [&a, &c])?;
         let (re, im) = match (op, is_complex(left), is_complex(right)) {
@@ -82,13 +87,15 @@ impl Builder<'_, '_> {
                 let both = Scalar::sized(self.kernel.exprs.and(re, im), BOOL);
                 return Ok(Scalar { constant: are_constant(&[left, right]), ..both }.into());
             }
-            (Add | Sub, true, true) => (self.step(op, &a, &c)?, self.step(op, &b, &d)?),
-            (Add | Sub, true, false) => (self.step(op, &a, &c)?, b),
-            (Add, false, _) => (self.step(op, &a, &c)?, d),
-            (Sub, false, _) => (self.step(op, &a, &c)?, self.negate(&d)?.at(d.span)),
-            (Mul | Div, _, false) => (self.step(op, &a, &c)?, self.step(op, &b, &c)?),
-            (Mul, false, _) => (self.step(op, &a, &c)?, self.step(op, &a, &d)?),
-            (Mul, ..) => (self.products(Sub, [&a, &c], [&b, &d])?, self.products(Add, [&a, &d], [&b, &c])?),
+            (Add | Sub, true, true) => (self.combine(op, &a, &c)?, self.combine(op, &b, &d)?),
+            (Add | Sub, true, false) => (self.combine(op, &a, &c)?, b),
+            (Add, false, _) => (self.combine(op, &a, &c)?, d),
+            (Sub, false, _) => (self.combine(op, &a, &c)?, self.negate(&d)?.at(d.span)),
+            (Mul | Div, _, false) => (self.combine(op, &a, &c)?, self.combine(op, &b, &c)?),
+            (Mul, false, _) => (self.combine(op, &a, &c)?, self.combine(op, &a, &d)?),
+            (Mul, ..) => {
+                (self.products(Sub, [&a, &c], [&b, &d])?, self.products(Add, [&a, &d], [&b, &c])?)
+            }
             (Div, ..) => {
                 if let Some(format) = format {
                     return self.complex_routine("div", format, &[left, right]);
@@ -96,7 +103,7 @@ impl Builder<'_, '_> {
                 let norm = self.products(Add, [&c, &c], [&d, &d])?;
                 let re = self.products(Add, [&a, &c], [&b, &d])?;
                 let im = self.products(Sub, [&b, &c], [&a, &d])?;
-                (self.step(Div, &re, &norm)?, self.step(Div, &im, &norm)?)
+                (self.combine(Div, &re, &norm)?, self.combine(Div, &im, &norm)?)
             }
             _ => {
                 let unordered = error(self.here(), "complex numbers have no order", "");
@@ -120,7 +127,11 @@ impl Builder<'_, '_> {
     }
 
     /// The format of the operands' parts, if either has floats. The other must then suit them.
-    fn complex_format(&mut self, operands: [&Operand; 2], parts: [&Operand; 2]) -> Result<Option<Format>> {
+    fn complex_format(
+        &mut self,
+        operands: [&Operand; 2],
+        parts: [&Operand; 2],
+    ) -> Result<Option<Format>> {
         let kind @ Kind::Float(format) = self.kind_of(&parts)? else { return Ok(None) };
         let suits = |part: &&Operand| {
             let own = part.value.kind();
@@ -132,7 +143,12 @@ impl Builder<'_, '_> {
         self.mixed_floats(operands[1 - odd], operands[odd], &wanted)
     }
 
-    fn complex_routine(&mut self, name: &str, format: Format, operands: &[&Operand]) -> Result<Value> {
+    fn complex_routine(
+        &mut self,
+        name: &str,
+        format: Format,
+        operands: &[&Operand],
+    ) -> Result<Value> {
         let (real, complex) = (DataType::Float(format), DataType::complex(DataType::Float(format)));
         let packed = operands.iter().map(|it| self.convert_number(it, &complex, Conversion::STORE));
         let packed = packed.collect::<Result<Vec<_>>>()?;
@@ -142,12 +158,17 @@ impl Builder<'_, '_> {
     }
 
     /// The sum or the difference of two products.
-    fn products(&mut self, op: BinaryOp, [a, b]: [&Operand; 2], [c, d]: [&Operand; 2]) -> Result<Operand> {
-        let (first, second) = (self.step(Mul, a, b)?, self.step(Mul, c, d)?);
-        self.step(op, &first, &second)
+    fn products(
+        &mut self,
+        op: BinaryOp,
+        [a, b]: [&Operand; 2],
+        [c, d]: [&Operand; 2],
+    ) -> Result<Operand> {
+        let (first, second) = (self.combine(Mul, a, b)?, self.combine(Mul, c, d)?);
+        self.combine(op, &first, &second)
     }
 
-    fn step(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Operand> {
+    fn combine(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Operand> {
         Ok(self.binary(op, left, right)?.at(self.here()))
     }
 }

@@ -24,10 +24,16 @@ impl Conversion {
 
 impl Builder<'_, '_> {
     /// What to store in a place whose type is a number. The place itself wraps fixed point.
-    pub fn convert_number(&mut self, operand: &Operand, data: &DataType, mode: Conversion) -> Result<ExprId> {
+    pub fn convert_number(
+        &mut self,
+        operand: &Operand,
+        data: &DataType,
+        mode: Conversion,
+    ) -> Result<ExprId> {
         if let Some(part) = data.complex_part() {
             let [re, im] = self.parts(operand);
-            let (re, im) = (self.convert_number(&re, part, mode)?, self.convert_number(&im, part, mode)?);
+            let (re, im) =
+                (self.convert_number(&re, part, mode)?, self.convert_number(&im, part, mode)?);
             return Ok(self.join(&[(re, part.ty().width), (im, part.ty().width)]));
         }
 
@@ -50,11 +56,19 @@ impl Builder<'_, '_> {
                 let bits = self.nearest_float(operand, kind, format, mode)?;
                 Ok(self.keep_finite(bits, format, mode))
             }
-            (kind, _) => self.scaled_to(operand, kind, data.as_fixed().expect("it is a number"), mode),
+            (kind, _) => {
+                self.scaled_to(operand, kind, data.as_fixed().expect("it is a number"), mode)
+            }
         }
     }
 
-    fn scaled_to(&mut self, operand: &Operand, kind: Kind, to: Fixed, mode: Conversion) -> Result<ExprId> {
+    fn scaled_to(
+        &mut self,
+        operand: &Operand,
+        kind: Kind,
+        to: Fixed,
+        mode: Conversion,
+    ) -> Result<ExprId> {
         if let Kind::Float(from) = kind {
             let operation = Operation::ToFixed { from, to, nearest: mode.round };
             let bits = self.basic(operation, &[bits_of(operand)])?;
@@ -77,7 +91,13 @@ impl Builder<'_, '_> {
         Ok(if mode.saturate { self.saturate(value, to.ty) } else { value })
     }
 
-    fn nearest_float(&mut self, operand: &Operand, kind: Kind, to: Format, mode: Conversion) -> Result<ExprId> {
+    fn nearest_float(
+        &mut self,
+        operand: &Operand,
+        kind: Kind,
+        to: Format,
+        mode: Conversion,
+    ) -> Result<ExprId> {
         if let Some(constant) = self.as_rational(&operand.value) {
             let bits = constant.to_float(to);
             if !to.is_finite(&bits) && self.must_fit(operand, mode).is_some() {
@@ -120,7 +140,13 @@ impl Builder<'_, '_> {
         self.as_rational(&operand.value).filter(|_| is_checked)
     }
 
-    fn does_not_fit<T>(&mut self, operand: &Operand, value: &Rational, data: &DataType, ends: [String; 2]) -> Result<T> {
+    fn does_not_fit<T>(
+        &mut self,
+        operand: &Operand,
+        value: &Rational,
+        data: &DataType,
+        ends: [String; 2],
+    ) -> Result<T> {
         let [least, greatest] = ends.each_ref().map(|end| end.trim_end_matches(".0"));
         let holds = match greatest.len() {
             ..=60 => format!("`{data}` holds {least} to {greatest}"),

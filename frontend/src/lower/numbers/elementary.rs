@@ -48,9 +48,8 @@ fn nearest(approximate: impl Fn(u32) -> Int) -> Option<Rational> {
     let mut bits = 128;
     loop {
         let (middle, noise) = (approximate(bits), Int::pow2(NOISE_BITS));
-        let round = |scaled: &Int| {
-            Rational::from_float(&Format::F64.from_fixed(scaled, bits), Format::F64)
-        };
+        let round =
+            |scaled: &Int| Rational::from_float(&Format::F64.from_fixed(scaled, bits), Format::F64);
         if bits >= MOST_BITS || round(&(&middle - &noise)) == round(&(&middle + noise)) {
             return round(&middle);
         }
@@ -131,7 +130,8 @@ mod tests {
             ("tanh", f64::tanh),
             ("sqrt", f64::sqrt),
         ];
-        let magnitudes = [0.0, 1e-300, 1e-9, 0.1, 0.999, 1.0, 2.0, std::f64::consts::PI, 709.5, 1e22];
+        let magnitudes =
+            [0.0, 1e-300, 1e-9, 0.1, 0.999, 1.0, 2.0, std::f64::consts::PI, 709.5, 1e22];
         for (name, host) in functions {
             for x in magnitudes.into_iter().flat_map(|x| [x, -x]) {
                 let exact = Rational::from_float(&x.to_bits().into(), Format::F64).unwrap();
@@ -139,7 +139,10 @@ mod tests {
                 let found = bits.map(|bits| f64::from_bits(bits.to_u64().unwrap()));
                 let wanted = host(x);
                 match found {
-                    Some(y) => assert!((wanted.next_down()..=wanted.next_up()).contains(&y), "{name}({x}) is {y}"),
+                    Some(y) => assert!(
+                        (wanted.next_down()..=wanted.next_up()).contains(&y),
+                        "{name}({x}) is {y}"
+                    ),
                     None => assert!(!wanted.is_finite(), "{name}({x}) has no value"),
                 }
             }

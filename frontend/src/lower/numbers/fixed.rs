@@ -15,7 +15,12 @@ pub fn fixed_holding(range: &Interval, fraction: u32) -> Fixed {
 }
 
 impl Builder<'_, '_> {
-    pub(super) fn fixed_binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Scalar> {
+    pub(super) fn fixed_binary(
+        &mut self,
+        op: BinaryOp,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Scalar> {
         if op == BinaryOp::Div {
             self.check_division(left, right)?;
             self.check_division(right, left)?;
@@ -33,7 +38,10 @@ impl Builder<'_, '_> {
         let (a, b) = (self.shift_up(a, a_shift), self.shift_up(b, b_shift));
         let expr = self.exact_operator(op, a, b);
         if op.is_comparison() {
-            return Ok(Scalar { constant: are_constant(&[left, right]), ..Scalar::sized(expr, BOOL) });
+            return Ok(Scalar {
+                constant: are_constant(&[left, right]),
+                ..Scalar::sized(expr, BOOL)
+            });
         }
         self.unsized_result(expr, fraction, &[left, right])
     }
@@ -85,14 +93,30 @@ impl Builder<'_, '_> {
     }
 
     /// The exact result of an operation on these operands.
-    pub(super) fn unsized_result(&mut self, expr: ExprId, fraction: u32, operands: &[&Operand]) -> Result<Scalar> {
+    pub(super) fn unsized_result(
+        &mut self,
+        expr: ExprId,
+        fraction: u32,
+        operands: &[&Operand],
+    ) -> Result<Scalar> {
         let range = self.kernel.exprs.range(expr);
         let data = (fraction > 0).then(|| DataType::Fixed(fixed_holding(range, fraction)));
-        self.check_width(Scalar { expr, data, loose: fraction > 0, constant: are_constant(operands) })
+        self.check_width(Scalar {
+            expr,
+            data,
+            loose: fraction > 0,
+            constant: are_constant(operands),
+        })
     }
 
     /// Changes the count of fraction bits, rounding down or else to nearest with ties to even.
-    pub(super) fn rescale(&mut self, mut value: ExprId, from: u32, to: u32, nearest: bool) -> ExprId {
+    pub(super) fn rescale(
+        &mut self,
+        mut value: ExprId,
+        from: u32,
+        to: u32,
+        nearest: bool,
+    ) -> ExprId {
         if to >= from {
             return self.shift_up(value, to - from);
         }

@@ -11,12 +11,20 @@ use crate::lower::value::{BOOL, Operand, Scalar, Value};
 use crate::syntax::BinaryOp;
 
 impl Builder<'_, '_> {
-    pub(super) fn float_binary(&mut self, op: BinaryOp, format: Format, left: &Operand, right: &Operand) -> Result<Scalar> {
+    pub(super) fn float_binary(
+        &mut self,
+        op: BinaryOp,
+        format: Format,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Scalar> {
         let operands = self.floats(format, &[left, right])?;
         let (a, b) = (operands[0], operands[1]);
         let (operation, operands) = match op {
             BinaryOp::Add => (Operation::Add(format), [a, b]),
-            BinaryOp::Sub => (Operation::Add(format), [a, self.basic(Operation::Neg(format), &[b])?]),
+            BinaryOp::Sub => {
+                (Operation::Add(format), [a, self.basic(Operation::Neg(format), &[b])?])
+            }
             BinaryOp::Mul => (Operation::Mul(format), [a, b]),
             BinaryOp::Div => match self.exact_reciprocal(b, format) {
                 Some(reciprocal) => (Operation::Mul(format), [a, reciprocal]),
@@ -35,16 +43,28 @@ impl Builder<'_, '_> {
     }
 
     /// Applies an operation whose operands and result have one format.
-    pub(super) fn float_operation(&mut self, operation: Operation, operands: &[&Operand]) -> Result<Scalar> {
+    pub(super) fn float_operation(
+        &mut self,
+        operation: Operation,
+        operands: &[&Operand],
+    ) -> Result<Scalar> {
         let bits = self.floats(operation.format(), operands)?;
-        let result = Scalar::sized(self.basic(operation, &bits)?, DataType::Float(operation.format()));
+        let result =
+            Scalar::sized(self.basic(operation, &bits)?, DataType::Float(operation.format()));
         Ok(Scalar { constant: are_constant(operands), ..result })
     }
 
     /// Adds a float to an `accum` or takes one from it, which is all that its arithmetic is.
-    pub(super) fn accumulate(&mut self, op: BinaryOp, format: Format, left: &Operand, right: &Operand) -> Result<Scalar> {
+    pub(super) fn accumulate(
+        &mut self,
+        op: BinaryOp,
+        format: Format,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Scalar> {
         let is_sum = |operand: &Operand| matches!(operand.value.kind(), Some(Kind::Accum(_)));
-        let (Value::Scalar(sum), BinaryOp::Add | BinaryOp::Sub, false) = (&left.value, op, is_sum(right))
+        let (Value::Scalar(sum), BinaryOp::Add | BinaryOp::Sub, false) =
+            (&left.value, op, is_sum(right))
         else {
             return self.unrounded(if is_sum(right) { right } else { left }, format);
         };
@@ -64,9 +84,7 @@ impl Builder<'_, '_> {
     /// The bits of each operand. Each must have the format, or be a constant that can take it.
     pub(super) fn floats(&mut self, format: Format, operands: &[&Operand]) -> Result<Vec<ExprId>> {
         let data = DataType::Float(format);
-        let has_format = |operand: &&Operand| {
-            matches!(operand.value.kind(), Some(Kind::Float(own) | Kind::Accum(own)) if own == format)
-        };
+        let has_format = |operand: &&Operand| matches!(operand.value.kind(), Some(Kind::Float(own) | Kind::Accum(own)) if own == format);
         let bits_of = |operand: &&Operand| match &operand.value {
             Value::Scalar(scalar) if has_format(operand) => Ok(scalar.expr),
             value if value.is_constant() && value.kind() <= Some(Kind::Rational) => {
@@ -81,21 +99,34 @@ impl Builder<'_, '_> {
     }
 
     /// Reports a number that stands beside a float of type `data`, and does not have that type.
-    pub fn mixed_floats<T>(&mut self, float: &Operand, other: &Operand, data: &DataType) -> Result<T> {
+    pub fn mixed_floats<T>(
+        &mut self,
+        float: &Operand,
+        other: &Operand,
+        data: &DataType,
+    ) -> Result<T> {
         let (one, another) = (float.value.describe(), other.value.describe());
         self.fail(
-            error(other.span, format!("cannot mix {one} and {another}"), format!("this is {another}"))
-                .label(float.span, format!("this is {one}"))
-                .note("beside a float stands a float of the same type, or a constant")
-                .hint(format!("cast it: `{}`", self.with_cast(other, data))),
+            error(
+                other.span,
+                format!("cannot mix {one} and {another}"),
+                format!("this is {another}"),
+            )
+            .label(float.span, format!("this is {one}"))
+            .note("beside a float stands a float of the same type, or a constant")
+            .hint(format!("cast it: `{}`", self.with_cast(other, data))),
         )
     }
 
     /// Reports an `accum` that is used as if it were a float.
     pub(super) fn unrounded<T>(&mut self, sum: &Operand, format: Format) -> Result<T> {
         self.fail(
-            error(sum.span, "an `accum` only takes `+=`, `-=` and a cast to its float", "this is a sum")
-                .hint(format!("round it first: `{}`", self.with_cast(sum, format))),
+            error(
+                sum.span,
+                "an `accum` only takes `+=`, `-=` and a cast to its float",
+                "this is a sum",
+            )
+            .hint(format!("round it first: `{}`", self.with_cast(sum, format))),
         )
     }
 

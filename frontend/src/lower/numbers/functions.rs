@@ -36,7 +36,8 @@ impl Builder<'_, '_> {
                 let operation = if op == Op::Min { Operation::Min } else { Operation::Max };
                 let bits = self.floats(format, args)?;
                 let mut rest = bits[1..].iter();
-                let expr = rest.try_fold(bits[0], |a, &b| self.basic(operation(format), &[a, b]))?;
+                let expr =
+                    rest.try_fold(bits[0], |a, &b| self.basic(operation(format), &[a, b]))?;
                 let constant = super::are_constant(args);
                 Ok(Scalar { constant, ..Scalar::sized(expr, DataType::Float(format)) }.into())
             }
@@ -101,7 +102,8 @@ impl Builder<'_, '_> {
     fn fixed_maths(&mut self, name: &str, arg: &Operand) -> Result<Scalar> {
         let (value, fraction) = self.scaled(arg)?;
         let Some(fixed) = self.type_of(arg)?.and_then(|ty| ty.data.as_fixed()) else {
-            let example = self.with_cast(arg, fixed_holding(self.kernel.exprs.range(value), fraction));
+            let example =
+                self.with_cast(arg, fixed_holding(self.kernel.exprs.range(value), fraction));
             return self.fail(
                 error(arg.span, format!("`{name}` needs a sized argument"), "this has no type")
                     .note("the result has the type of the argument")

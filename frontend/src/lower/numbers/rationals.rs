@@ -28,9 +28,13 @@ impl Builder<'_, '_> {
     pub fn inexact<T>(&mut self, operand: &Operand, value: &Rational) -> Result<T> {
         let cast = self.with_cast(operand, suggested_type(value));
         self.fail_if_reachable(
-            error(operand.span, format!("{} is not exact in binary", brief(value)), "this needs a type")
-                .note("beside an integer or fixed-point variable, a rational is not rounded unasked")
-                .hint(format!("say how to round it, as in `{cast}`")),
+            error(
+                operand.span,
+                format!("{} is not exact in binary", brief(value)),
+                "this needs a type",
+            )
+            .note("beside an integer or fixed-point variable, a rational is not rounded unasked")
+            .hint(format!("say how to round it, as in `{cast}`")),
         )
     }
 
@@ -44,7 +48,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    pub(super) fn rational_binary(&mut self, op: BinaryOp, left: &Operand, right: &Operand) -> Result<Value> {
+    pub(super) fn rational_binary(
+        &mut self,
+        op: BinaryOp,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<Value> {
         let (a, b) = (&self.rational_of(left), &self.rational_of(right));
         let truth = match op {
             BinaryOp::Add => return self.rational(a + b),
@@ -76,8 +85,10 @@ impl Builder<'_, '_> {
         result.map(|value| Ok(value.into())).unwrap_or_else(|| {
             let message = format!("`{name}` of {} has no value as a constant", brief(&x));
             self.fail_if_reachable(
-                error(self.here(), message, "the result is not a finite `f64`")
-                    .hint(format!("for an infinity or NaN, write `{}`", self.with_cast(operand, "f64"))),
+                error(self.here(), message, "the result is not a finite `f64`").hint(format!(
+                    "for an infinity or NaN, write `{}`",
+                    self.with_cast(operand, "f64")
+                )),
             )
         })
     }
@@ -88,9 +99,9 @@ impl Builder<'_, '_> {
                 let [re, im] = &**parts;
                 Value::Complex(Box::new([self.with_rationals(re)?, self.with_rationals(im)?]))
             }
-            Value::List(items) => {
-                Value::List(items.iter().map(|item| self.with_rationals(item)).collect::<Option<_>>()?)
-            }
+            Value::List(items) => Value::List(
+                items.iter().map(|item| self.with_rationals(item)).collect::<Option<_>>()?,
+            ),
             Value::Scalar(scalar) if scalar.declared().is_some() => return None,
             other => self.as_rational(other)?.into(),
         };
