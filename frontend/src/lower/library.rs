@@ -43,6 +43,12 @@ const FILES: &[(&str, &str)] = embed![
     "float_multiply.kerf",
     "float_round.kerf",
     "floats.kerf",
+    "maths.kerf",
+    "maths_constants.kerf",
+    "maths_cores.kerf",
+    "maths_fixed.kerf",
+    "maths_float.kerf",
+    "maths_series.kerf",
 ];
 
 /// The library's files are numbered from here, far above any that a user has.
