@@ -13,14 +13,11 @@ use kerf_ir::float::{Fixed, Format, Operation};
 use kerf_ir::{Int, Type};
 use kerf_sim::device::Simulator;
 
+use crate::support::by_effort;
 use circuit::{Case, check};
 use operands::Operands;
 
 const BUILTIN: Option<Simulator> = Some(Simulator::Builtin);
-
-fn by_effort<T>(quick: T, full: T) -> T {
-    if std::env::var_os("KERF_TEST_FULL").is_some() { full } else { quick }
-}
 
 fn format(exponent: u32, mantissa: u32) -> Format {
     Format::new(exponent, mantissa).unwrap()

@@ -9,6 +9,7 @@ mod documents;
 mod examples;
 mod externs;
 mod floats;
+mod maths;
 mod simplifier;
 mod simulation;
 mod support;

@@ -100,6 +100,11 @@ impl Ran {
     }
 }
 
+/// The size of a sample, which is small unless `KERF_TEST_FULL` is set.
+pub fn by_effort<T>(quick: T, full: T) -> T {
+    if std::env::var_os("KERF_TEST_FULL").is_some() { full } else { quick }
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
