@@ -152,13 +152,18 @@ impl Driver {
         source_kernel: KernelId,
     ) -> Result<Hardware, Failure> {
         let design = self.in_context(|context| kerf_passes::schedule(program, context))?;
-        let Settings { module_name, reset_low, .. } = self.settings.clone();
-        let options = kerf_hdl::Options { module_name: module_name.clone(), reset_low };
+        let Settings { module_name, reset_low, counters, .. } = self.settings.clone();
+        let options = kerf_hdl::Options { module_name: module_name.clone(), reset_low, counters };
         let netlist = kerf_hdl::generate(&design, &self.sources, &options);
 
         let top = design.program.top.expect("a design has a top");
-        let options = interface::Options { module_name, reset_low, inner: false };
-        let interface = Interface::of(&design.program, top, &options);
+        let options = interface::Options { module_name, reset_low, inner: false, counters };
+        let mut interface = Interface::of(&design.program, top, &options);
+        match &mut interface.lite {
+            Some(lite) => lite.map.add_counters(&netlist.counters),
+            None if counters => return Err(no_bus_for_counters(&design.program.kernels[top]).into()),
+            None => {}
+        }
         let extern_verilog = extern_files::load(&design.program, &netlist)?;
         Ok(Hardware { source_kernel, design, interface, netlist, extern_verilog })
     }
@@ -179,6 +184,12 @@ impl Driver {
         self.warnings.append(&mut context.warnings);
         Ok(outcome?)
     }
+}
+
+fn no_bus_for_counters(top: &kerf_ir::Kernel) -> Diagnostic {
+    Diagnostic::error(format!("`{}` has no bus over which to read counters", top.name))
+        .label(top.span, "`--counters` needs AXI4-Lite")
+        .hint("put `#[control(axilite)]` before the kernel")
 }
 
 impl Hardware {

@@ -13,6 +13,7 @@ mod arithmetic;
 mod arrays;
 mod builder;
 mod builtins;
+mod buses;
 mod calls;
 mod casts;
 mod choices;

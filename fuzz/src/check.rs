@@ -154,7 +154,10 @@ impl Checker<'_> {
             self.stage.set(Stage::Pass(position));
             (pass.run)(&mut program, &mut context)?;
             check_form(&program)?;
-            compare(&interpret(&program, calls, options)?, expected)?;
+            // Once channels lead to AXI, only the hardware can run it.
+            if program.kernels.values().all(|kernel| kernel.channels.is_empty()) {
+                compare(&interpret(&program, calls, options)?, expected)?;
+            }
         }
         Ok(program)
     }

@@ -4,10 +4,13 @@
 //! its finish is high in its last. So regions follow each other with no cycle lost, and no state
 //! machine is needed beyond the valid bits of their stages.
 
+mod axi;
 mod calls;
 mod control;
+mod counters;
 mod dataflow;
 mod externs;
+mod lite;
 mod memories;
 mod multipliers;
 mod pipeline;
@@ -26,6 +29,7 @@ use kerf_ir::{Kernel, KernelId, KernelKind, PrimaryMap, Sources, Span};
 
 use crate::netlist::{Builder, Module, ModuleId, Netlist};
 use calls::Instances;
+use counters::Counters;
 use dataflow::Overlapping;
 use memories::Memories;
 use multipliers::Multipliers;
@@ -39,6 +43,8 @@ pub struct Options {
     /// In place of the top kernel's name.
     pub module_name: Option<String>,
     pub reset_low: bool,
+    /// Whether loops and FIFOs get counters, which the top's AXI4-Lite reads.
+    pub counters: bool,
 }
 
 pub fn generate(design: &Design, sources: &Sources, options: &Options) -> Netlist {
@@ -51,15 +57,18 @@ pub fn generate(design: &Design, sources: &Sources, options: &Options) -> Netlis
             module_name: options.module_name.clone().filter(|_| id == top),
             reset_low: options.reset_low,
             inner: id != top && kernel.external.is_none(),
+            counters: options.counters,
         };
         let interface = Interface::of(&design.program, id, &interface_options);
-        let module = match kernel.fixed_latency() {
-            Some(_) => externs::function(&models, id, &interface),
-            None => build_module(design, sources, &library, id, &interface),
+        let has_counters = options.counters && kernel.external.is_none();
+        let (module, counters) = match kernel.fixed_latency() {
+            Some(_) => (externs::function(&models, id, &interface), None),
+            None => build_module(design, sources, &library, id, &interface, has_counters),
         };
         let module = Module { external: externs::describe(kernel), ..module };
-        library.kernels.push(Built { module: library.netlist.add(module), interface });
+        library.kernels.push(Built { module: library.netlist.add(module), interface, counters });
     }
+    library.netlist.counters = library.kernels[top].counters.take().unwrap_or_default();
     library.netlist.clean();
     library.netlist
 }
@@ -73,6 +82,8 @@ struct Library {
 struct Built {
     module: ModuleId,
     interface: Interface,
+    /// The names of its counters, if it was built to have them.
+    counters: Option<Vec<String>>,
 }
 
 /// What stays the same while one kernel's module is built.
@@ -87,6 +98,7 @@ struct Scope<'a> {
     ports: &'a Ports<'a>,
     /// Whether its ports face hardware that Kerf did not make.
     is_top: bool,
+    has_counters: bool,
     /// Set inside a loop that runs ahead of its `dataflow` block.
     overlapping: Option<&'a Overlapping>,
 }
@@ -99,6 +111,7 @@ struct Shared<'a> {
     multipliers: Multipliers<'a>,
     instances: Instances<'a>,
     units: Units<'a>,
+    counters: Counters<'a>,
 }
 
 fn build_module(
@@ -107,7 +120,9 @@ fn build_module(
     library: &Library,
     id: KernelId,
     interface: &Interface,
-) -> Module {
+    has_counters: bool,
+) -> (Module, Option<Vec<String>>) {
+    let inside = interface.inside();
     let builder = Builder::new(&interface.module);
     let scope = Scope {
         b: &builder,
@@ -116,21 +131,24 @@ fn build_module(
         library,
         kernel: &design.program.kernels[id],
         schedule: &design.schedules[id],
-        ports: &Ports::declare(&builder, interface),
+        ports: &Ports::declare(&builder, interface, &inside),
         is_top: design.program.top == Some(id),
+        has_counters,
         overlapping: None,
     };
+    let mut counters = None;
     match scope.kernel.kind {
         KernelKind::Unit => units::build_body(scope),
-        _ => build_body(scope),
+        _ => counters = build_body(scope),
     }
 
     let comment =
         format!("The kernel `{}`, from {}.", scope.kernel.name, scope.place(scope.kernel.span));
-    Module { comment, ..builder.finish() }
+    (Module { comment, ..builder.finish() }, counters)
 }
 
-fn build_body(scope: Scope) {
+/// Returns the names of its counters.
+fn build_body(scope: Scope) -> Option<Vec<String>> {
     let mut shared = Shared {
         registers: Registers::new(scope),
         memories: Memories::new(scope),
@@ -138,15 +156,19 @@ fn build_body(scope: Scope) {
         multipliers: Multipliers::new(scope),
         instances: Instances::new(scope),
         units: Units::new(scope),
+        counters: Counters::new(scope),
     };
+    axi::build(scope, &mut shared.streams);
     control::run_body(scope, &mut shared);
 
     shared.units.finish();
-    shared.instances.finish();
+    shared.instances.finish(&mut shared.counters);
     shared.multipliers.finish();
-    shared.streams.finish();
+    shared.streams.finish(&mut shared.counters);
     shared.memories.finish();
     shared.registers.finish();
+    lite::build(scope, shared.counters.values());
+    shared.counters.finish()
 }
 
 impl Scope<'_> {

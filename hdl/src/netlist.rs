@@ -45,6 +45,8 @@ pub struct Netlist {
     pub modules: PrimaryMap<ModuleId, Module>,
     /// Whether the reset port is `rst_n`, and not `rst`.
     pub reset_low: bool,
+    /// The names of the counters that the top's AXI4-Lite has after its parameters.
+    pub counters: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -168,7 +170,7 @@ pub enum ProbeKind {
 
 impl Netlist {
     pub fn new(reset_low: bool) -> Netlist {
-        Netlist { modules: PrimaryMap::new(), reset_low }
+        Netlist { reset_low, ..Netlist::default() }
     }
 
     /// Adds a module, which is the top until another is added.

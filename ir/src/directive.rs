@@ -2,7 +2,7 @@
 //!
 //! A directive stays on its loop, array or kernel until a pass has carried it out.
 
-use crate::{ArrayId, Ports, Split, Storage};
+use crate::{ArrayId, Ports, Split, Storage, StreamId, axi};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LoopDirective {
@@ -39,12 +39,21 @@ pub enum ArrayDirective {
     Storage(Storage),
     Reuse,
     Reset,
+    Axi(axi::Options),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KernelDirective {
     /// No `start`, `busy` or `done`: the kernel runs from reset, again and again.
     ControlNone,
+    /// Control and scalars are registers behind AXI4-Lite, if the kernel is the top.
+    ControlAxiLite,
+    /// The scalar parameter at this position is `live`. An input is read by polling the stream
+    /// for its [value](crate::Question::Value), and each value of an output is written to it.
+    Live {
+        param: u32,
+        stream: StreamId,
+    },
     LimitMultipliers(u32),
     /// At most `count` instances of the kernel with this name.
     LimitInstances {

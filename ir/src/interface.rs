@@ -3,7 +3,9 @@
 //! The netlist generator and the test bench both read them from here.
 
 mod builder;
+mod bus;
 mod channel;
+mod registers;
 mod reserved;
 #[cfg(test)]
 mod tests;
@@ -11,6 +13,8 @@ mod tests;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 pub use builder::is_read;
+pub use bus::{Bus, Lite, Manager};
+pub use registers::*;
 pub use channel::{Channel, Payload, Segment};
 pub use reserved::is_reserved;
 
@@ -24,6 +28,8 @@ pub struct Options {
     /// Whether only generated hardware sees the ports. A stream's `tdata` is then exactly its
     /// element, with no padding and no side channels.
     pub inner: bool,
+    /// Whether AXI4-Lite has room for counters.
+    pub counters: bool,
 }
 
 /// A position in [`Interface::ports`].
@@ -42,8 +48,14 @@ pub struct Interface {
     pub reset_low: bool,
     /// The `ce` of an `extern fn` that has a latency.
     pub clock_enable: Option<PortId>,
-    /// Absent from an `extern fn`, and under `control(none)` unless the ports are inner ones.
+    /// Absent from an `extern fn`, and under a `control` directive unless the ports are inner ones.
     pub control: Option<Control>,
+    /// Under `control(axilite)`, where it stands in for control, the result, scalars and bases.
+    pub lite: Option<Lite>,
+    /// One for each bundle of `axi` arrays.
+    pub managers: Vec<Manager>,
+    /// Whether a manager has had a bad response since the call began.
+    pub error: Option<PortId>,
     pub result: Option<PortId>,
     /// One for each of the kernel's parameters.
     pub params: Vec<ParamPorts>,
@@ -76,6 +88,8 @@ pub enum ParamPorts {
     Scalar { input: Option<PortId>, output: Option<PortId> },
     /// Read data comes `latency` cycles after its address, and in the same cycle if that is 0.
     Array { banks: Vec<Bank>, latency: u32 },
+    /// An array behind AXI, with its byte address. In an inner kernel it has no ports at all.
+    Axi { base: Option<PortId> },
     /// One channel for each FIFO, row-major.
     Stream(Vec<Channel>),
 }
@@ -103,6 +117,32 @@ impl Interface {
     /// because an `out` array has read ports if a callee reads it.
     pub fn of(program: &Program, kernel: KernelId, options: &Options) -> Interface {
         builder::build(program, kernel, options)
+    }
+
+    /// The interface as the kernel's body sees it. Whatever AXI4-Lite stands in for is a port,
+    /// after all those that the module has.
+    pub fn inside(&self) -> Interface {
+        bus::inside(self)
+    }
+
+    /// The port that carries what a register holds, where there is one.
+    pub fn port_for(&self, content: Content) -> Option<PortId> {
+        match content {
+            Content::Input(param) => match self.params[param] {
+                ParamPorts::Scalar { input, .. } => input,
+                _ => None,
+            },
+            Content::Base(param) => match self.params[param] {
+                ParamPorts::Axi { base } => base,
+                _ => None,
+            },
+            Content::Output(param) => match self.params[param] {
+                ParamPorts::Scalar { output, .. } => output,
+                _ => None,
+            },
+            Content::Result => self.result,
+            Content::Counter => None,
+        }
     }
 }
 

@@ -92,7 +92,7 @@ impl<'p> Instance<'p> {
 
     /// Runs one call, given one value for each parameter. After a fault the instance is reset.
     ///
-    /// A call that resumes a starved kernel takes the streams among its inputs and ignores the
+    /// A call that resumes a starved kernel takes its streams and `live` inputs, and ignores the
     /// rest, since inputs are held from start to done.
     pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
         let outcome = self.machine.call(inputs, host);

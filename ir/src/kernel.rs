@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
     Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
-    Site, Span, Spanned, Type, float,
+    Site, Span, Spanned, Type, axi, float,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,6 +47,8 @@ pub struct Kernel {
     pub vars: PrimaryMap<VarId, Variable>,
     pub arrays: PrimaryMap<ArrayId, Array>,
     pub streams: PrimaryMap<StreamId, Stream>,
+    /// In the top, once accesses to `axi` arrays are lowered: the streams that lead to the buses.
+    pub channels: Vec<axi::Channel>,
     pub exprs: Exprs,
     pub body: Block,
     pub span: Span,
@@ -159,6 +161,7 @@ impl Kernel {
             vars: PrimaryMap::new(),
             arrays: PrimaryMap::new(),
             streams: PrimaryMap::new(),
+            channels: Vec::new(),
             exprs: Exprs::default(),
             body: Block::new(),
             span,
@@ -239,6 +242,25 @@ impl Kernel {
     pub fn output_in_place(&self) -> Option<&Param> {
         let mut outputs = self.params.iter().filter(|param| param.direction != Direction::In);
         outputs.find(|param| !matches!(param.kind, ParamKind::Stream(_)))
+    }
+
+    /// The position of each `live` parameter, with the stream that stands for it.
+    pub fn live_params(&self) -> impl Iterator<Item = (usize, StreamId)> {
+        self.directives.iter().filter_map(|directive| match directive.value {
+            KernelDirective::Live { param, stream } => Some((param as usize, stream)),
+            _ => None,
+        })
+    }
+
+    /// The variable of the `live` parameter that a stream stands for, if it stands for one.
+    pub fn live_var(&self, stream: StreamId) -> Option<VarId> {
+        let (param, _) = self.live_params().find(|live| live.1 == stream)?;
+        let ParamKind::Scalar(var) = self.params[param].kind else { return None };
+        Some(var)
+    }
+
+    pub fn has_axilite(&self) -> bool {
+        self.directives.iter().any(|directive| directive.value == KernelDirective::ControlAxiLite)
     }
 
     /// Whether it has `start`, `busy` and `done`.

@@ -7,6 +7,7 @@
 //! This crate knows no source syntax and touches no files.
 
 mod array;
+pub mod axi;
 mod data_type;
 mod delay;
 pub mod design;

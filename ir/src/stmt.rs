@@ -125,6 +125,8 @@ pub enum Question {
     CanWrite,
     /// In tests only.
     Length,
+    /// What the `live` input that the stream stands for is at this moment.
+    Value,
 }
 
 /// One FIFO of a stream: `index` is its row-major position, and 0 for a single stream.

@@ -3,6 +3,7 @@
 //! Passes touch no files, and know no source syntax.
 
 pub mod analysis;
+mod axi;
 mod balance;
 mod control;
 mod counters;

@@ -2,6 +2,7 @@
 
 use kerf_ir::{Block, Diagnostic, Kernel, KernelId, Program, SecondaryMap, Target};
 
+use crate::axi::lower_axi;
 use crate::balance::balance_sums;
 use crate::control::{
     flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
@@ -74,6 +75,7 @@ pub const PASSES: &[Pass] = &[
     DEAD_CODE,
     Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
     // Plan the memories that are left.
+    Pass { name: "lower-axi", run: |program, _| lower_axi(program) },
     Pass {
         name: "set-up-rows",
         run: |program, context| {

@@ -3,8 +3,12 @@
 //! It gives the hardware no more than the port protocols promise (junk stands wherever a value is
 //! not due), and holds the hardware to all that they ask.
 
+mod axi;
+mod buses;
 mod compare;
 mod control;
+mod handshake;
+mod lite;
 mod memory;
 mod observed;
 mod pins;
@@ -24,6 +28,7 @@ pub use compare::compare;
 pub use observed::{Observed, Seen, Stop, Timed};
 pub use profile::{FifoProfile, ProcessProfile, Profile};
 
+use self::axi::AxiMemory;
 use self::control::{Control, Held};
 use self::memory::Memory;
 use self::pins::Pins;
@@ -41,8 +46,10 @@ const IDLE_CYCLES: u64 = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// The chance, below 1, that a stream withholds `valid` or `ready` in a cycle.
+    /// The chance, below 1, that a stream or a bus withholds `valid` or `ready` in a cycle.
     pub stall: f64,
+    /// The cycles that AXI memory takes to answer.
+    pub mem_latency: u32,
     pub seed: u64,
     /// Whether to keep a [`Profile`], which takes time in every cycle.
     pub profile: bool,
@@ -72,6 +79,7 @@ pub struct Bench {
     pins: Pins,
     control: Control,
     memories: Vec<Memory>,
+    buses: Vec<AxiMemory>,
     sources: Vec<Source>,
     sinks: Vec<Sink>,
     polls: Polls,
@@ -109,6 +117,7 @@ impl Bench {
             pins: Pins::new(device, interface, options.seed)?,
             control: Control::new(kernel, interface),
             memories: Vec::new(),
+            buses: interface.managers.iter().map(|it| AxiMemory::new(kernel, it, options.mem_latency)).collect(),
             sources: Vec::new(),
             sinks: Vec::new(),
             stall: options.stall,
@@ -120,6 +129,8 @@ impl Bench {
             bench.attach(index, ports);
         }
         bench.control.scramble_inputs(&mut bench.pins);
+        bench.drive_buses(0.0);
+        bench.control.host.iter_mut().for_each(|host| host.drive(&mut bench.pins, 0.0));
         bench.pins.device.reset()?;
         Ok(bench)
     }
@@ -142,11 +153,11 @@ impl Bench {
             self.control.await_idle(&mut self.pins, limit)?;
         }
 
-        self.sources.iter_mut().for_each(|source| source.supply(inputs));
         if !resumes {
-            self.control.hold_inputs(&mut self.pins, inputs);
             self.memories.iter_mut().for_each(|memory| memory.load(&self.kernel, inputs));
         }
+        self.hand_over(inputs, resumes)?;
+        self.sources.iter_mut().for_each(|source| source.supply(inputs));
 
         if starts {
             self.drive(self.stall)?;
@@ -170,6 +181,9 @@ impl Bench {
             }
         };
         self.call = Some(call);
+        if stop == Stop::Done {
+            self.read_out()?;
+        }
         Ok(stop)
     }
 
@@ -290,6 +304,7 @@ impl Bench {
 
     /// Sets the inputs for the coming edge.
     fn drive(&mut self, stall: f64) -> Result<(), Error> {
+        self.drive_buses(stall);
         let pins = &mut self.pins;
         self.control.drive(pins, stall)?;
         self.sources.iter_mut().for_each(|source| source.drive(pins, stall));
@@ -311,6 +326,8 @@ impl Bench {
         for memory in &mut self.memories {
             memory.sample(pins, is_over)?;
         }
+        self.buses.iter_mut().try_for_each(|bus| bus.sample(pins))?;
+        self.control.host.iter_mut().try_for_each(|host| host.sample(pins))?;
         self.polls.sample(pins)?;
         self.profiler.iter_mut().try_for_each(|profiler| profiler.sample(pins))?;
         pins.device.tick()?;
@@ -319,6 +336,9 @@ impl Bench {
 
     /// `done` comes after the last write, to a stream as well.
     fn check_drained(&mut self) -> Result<(), Error> {
+        if let Some(port) = self.buses.iter().find_map(AxiMemory::unfinished) {
+            return Err(self.pins.violation(port, "has begun a burst that is not over at `done`"));
+        }
         if !self.runs_freely {
             self.sinks.iter().try_for_each(|sink| sink.check_empty(&mut self.pins))?;
         }
@@ -332,7 +352,7 @@ impl Bench {
 
     /// Whether the bench itself holds an entry up.
     fn is_stalling(&self) -> bool {
-        self.sources.iter().any(Source::is_stalling) || self.sinks.iter().any(Sink::is_stalling)
+        self.sources.iter().any(Source::is_stalling) || self.sinks.iter().any(Sink::is_stalling) || self.buses.iter().any(|bus| bus.unfinished().is_some())
     }
 
     fn has_input(&self) -> bool {
@@ -371,6 +391,9 @@ impl Bench {
                 params[memory.param] = memory.contents();
             }
         }
+        for image in self.buses.iter().flat_map(|bus| &bus.images) {
+            params[image.param] = image.contents();
+        }
         for lanes in self.sinks.chunk_by_mut(|a, b| a.param == b.param) {
             let param = lanes[0].param;
             params[param] = Seen::Streams(lanes.iter_mut().map(|sink| sink.take(cut_at)).collect());
@@ -380,7 +403,7 @@ impl Bench {
         let Some((cycles, held)) = &call.done else {
             return Observed { params, result: None, stop, cycles: call.last_move };
         };
-        let cycles = *cycles;
+        let cycles = cycles - self.control.lag();
         let result = self.control.deliver(held, cycles, &mut params);
         Observed { params, result, stop, cycles }
     }

@@ -92,6 +92,9 @@ pub struct Common {
     /// The level at which the reset is active
     #[arg(long, global = true, default_value = "high")]
     reset: Level,
+    /// Count each loop's cycles and stalls and each FIFO's peak, to be read over AXI4-Lite
+    #[arg(long, global = true)]
+    counters: bool,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -141,12 +144,12 @@ pub struct Simulation {
     /// The simulator [default: verilator if it is installed, else builtin]
     #[arg(long = "with", value_name = "SIMULATOR")]
     simulator: Option<SimulatorName>,
-    /// The chance in each cycle that a stream delays `valid` or withholds `ready`
+    /// The chance in each cycle that a stream or a bus delays `valid` or withholds `ready`
     #[arg(long, value_name = "CHANCE", default_value_t = 0.0, value_parser = parse_chance)]
     stall: f64,
-    /// The latency of AXI memory, which no other memory heeds
-    #[arg(long, value_name = "N", hide = true)]
-    mem_latency: Option<u32>,
+    /// The cycles that AXI memory takes to answer
+    #[arg(long, value_name = "N", default_value_t = SimOptions::MEM_LATENCY)]
+    mem_latency: u32,
     /// Write a VCD waveform
     #[arg(long, value_name = "FILE")]
     wave: Option<PathBuf>,
@@ -211,6 +214,7 @@ impl Common {
             target: Target { family: self.target, clock_period: self.clock },
             module_name: self.name,
             reset_low: self.reset == Level::Low,
+            counters: self.counters,
         }
     }
 }
@@ -235,6 +239,7 @@ impl Simulation {
         SimOptions {
             simulator,
             stall: self.stall,
+            mem_latency: self.mem_latency,
             seed,
             wave: self.wave.clone(),
             limit,

@@ -5,6 +5,9 @@ use kerf_ir::design::Design;
 /// Covers starting, ending, and the wait that tells that a kernel has starved.
 const SPARE_STEPS: u64 = 1000;
 
+/// More cycles than an access over AXI spends outside the memory.
+const ROUND_TRIP: f64 = 32.0;
+
 pub(super) struct Patience {
     /// More cycles than a step of the interpreter can take in hardware.
     cycles_per_step: u64,
@@ -16,14 +19,17 @@ impl Patience {
     /// The cycles to wait where the interpreter cannot go first.
     pub const WITHOUT_STEPS: u64 = 10_000_000;
 
-    pub fn of(design: &Design, stall: f64) -> Patience {
+    pub fn of(design: &Design, stall: f64, mem_latency: u32) -> Patience {
         let kernels = || design.program.kernels.values();
         let graphs = design.schedules.values().flat_map(|schedule| schedule.graphs.values());
         let deepest = graphs.map(|graph| graph.depth).max().unwrap_or(0);
         let vars = kernels().flat_map(|kernel| kernel.vars.values());
         let widest = vars.map(|var| var.ty.width).max().unwrap_or(0);
         // A step may be the deepest graph, or a divider that takes a cycle or two for each bit.
-        let slowest_step = f64::from(16 + deepest + 2 * widest);
+        let mut slowest_step = f64::from(16 + deepest + 2 * widest);
+        if kernels().any(|kernel| !kernel.channels.is_empty()) {
+            slowest_step += ROUND_TRIP + f64::from(mem_latency);
+        }
 
         let arrays = kernels().flat_map(|kernel| kernel.arrays.values());
         let filled = arrays.filter(|array| array.contents().is_some());

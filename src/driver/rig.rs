@@ -18,6 +18,7 @@ const FIRST_PAUSE: u64 = 4096;
 pub struct SimOptions {
     pub simulator: Simulator,
     pub stall: f64,
+    pub mem_latency: u32,
     pub seed: u64,
     pub wave: Option<PathBuf>,
     /// The most cycles of a call. Without it, the interpreter's steps give a generous bound.
@@ -45,10 +46,15 @@ pub struct Agreed {
     pub answers: Answers,
 }
 
+impl SimOptions {
+    /// The cycles that AXI memory takes to answer, unless it is told otherwise.
+    pub const MEM_LATENCY: u32 = 16;
+}
+
 impl Default for SimOptions {
     fn default() -> SimOptions {
         let simulator = Simulator::Builtin;
-        SimOptions { simulator, stall: 0.0, seed: 0, wave: None, limit: None, profile: false }
+        SimOptions { simulator, stall: 0.0, mem_latency: SimOptions::MEM_LATENCY, seed: 0, wave: None, limit: None, profile: false }
     }
 }
 
@@ -59,7 +65,7 @@ impl<'p> Rig<'p> {
         hardware: &Hardware,
         options: &SimOptions,
     ) -> Result<Rig<'p>, Failure> {
-        let SimOptions { simulator, stall, seed, wave, limit, profile } = options.clone();
+        let SimOptions { simulator, stall, mem_latency, seed, wave, limit, profile } = options.clone();
         let Hardware { source_kernel, design, interface, netlist, .. } = hardware;
         check_observable(&program.kernels[*source_kernel])?;
         let externs = Externs::of(&design.program);
@@ -68,15 +74,15 @@ impl<'p> Rig<'p> {
 
         let mut with_models = None;
         if simulator != Simulator::Builtin && !externs.is_empty() {
-            let options = SimOptions { stall, seed, limit, ..SimOptions::default() };
+            let options = SimOptions { stall, mem_latency, seed, limit, ..SimOptions::default() };
             with_models = Some((Box::new(Rig::new(program, hardware, &options)?), externs));
         }
         let subject = Subject { program: &design.program, top: hardware.top(), interface, netlist };
         Ok(Rig {
             reference: Instance::new(program, *source_kernel, interpret::Options::default()),
-            bench: Bench::new(device, subject, bench::Options { stall, seed, profile })?,
+            bench: Bench::new(device, subject, bench::Options { stall, mem_latency, seed, profile })?,
             limit,
-            patience: Patience::of(design, stall),
+            patience: Patience::of(design, stall, mem_latency),
             overlaps: design.schedules.values().any(|schedule| !schedule.overlaps.is_empty()),
             with_models,
         })
@@ -100,6 +106,11 @@ impl<'p> Rig<'p> {
 
     pub fn profile(&self) -> Option<&Profile> {
         self.bench.profile()
+    }
+
+    /// What the counters showed after the last call that ended.
+    pub fn counters(&self) -> Vec<(String, kerf_ir::Int)> {
+        self.bench.counters()
     }
 
     /// Completes the waveform, if there is one.

@@ -12,6 +12,7 @@ pub struct Settings {
     pub target: Target,
     pub module_name: Option<String>,
     pub reset_low: bool,
+    pub counters: bool,
 }
 
 pub fn parse_family(text: &str) -> Result<Family, String> {

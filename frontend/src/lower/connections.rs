@@ -138,7 +138,8 @@ impl Builder<'_, '_> {
         if !any_stmt(&self.kernel.body, |stmt| matches!(stmt.kind, StmtKind::Dataflow(_))) {
             return Vec::new();
         }
-        let mentioned: FxHashSet<_> = uses.iter().map(|used| used.stream).collect();
+        let live = self.kernel.live_params().map(|(_, stream)| stream);
+        let mentioned: FxHashSet<_> = uses.iter().map(|used| used.stream).chain(live).collect();
         let unused = self.kernel.streams.iter().filter(|(id, _)| !mentioned.contains(id));
         let unconnected = unused.map(|(_, stream)| {
             let message = format!("the stream `{}` is unconnected", stream.name);

@@ -6,6 +6,7 @@ use kerf_ir::{
 };
 
 use super::builder::Builder;
+use super::buses::misplaced_live;
 use super::directive_arguments::Shape::{Named, Plain};
 use super::directive_arguments::{shapes, word};
 use super::errors::{Result, all, counted, error, not_supported, suggest};
@@ -43,7 +44,7 @@ pub enum Setting {
     Kernel(KernelDirective),
 }
 
-const DIRECTIVES: [(&str, Kind, &str); 27] = [
+const DIRECTIVES: [(&str, Kind, &str); 28] = [
     ("pipeline", Kind::Loop, "`pipeline`, `pipeline(ii = 2)` or `pipeline(off)`"),
     ("unroll", Kind::Loop, "`unroll` or `unroll(4)`"),
     ("vectorize", Kind::Loop, "`vectorize(4)`"),
@@ -61,6 +62,7 @@ const DIRECTIVES: [(&str, Kind, &str); 27] = [
     ("storage", Kind::Array, "`storage(regs)`, or `lutram`, `bram` or `uram`"),
     ("reuse", Kind::Array, "`reuse`"),
     ("reset", Kind::Array, "`reset`"),
+    ("axi", Kind::Array, "`axi`, or `axi(width = 128, bundle = main, burst = 32, outstanding = 8)`"),
     ("depth", Kind::Stream, "`depth(16)`"),
     ("last", Kind::Field, "`last`"),
     ("keep", Kind::Field, "`keep`"),
@@ -68,7 +70,7 @@ const DIRECTIVES: [(&str, Kind, &str); 27] = [
     ("dest", Kind::Field, "`dest`"),
     ("id", Kind::Field, "`id`"),
     ("align", Kind::Field, "`align(8)`"),
-    ("control", Kind::Kernel, "`control(none)`"),
+    ("control", Kind::Kernel, "`control(none)` or `control(axilite)`"),
     ("limit", Kind::Kernel, "`limit(mul = 4)`, or a kernel's name in place of `mul`"),
     ("verilog", Kind::Extern, "`verilog(\"mac.v\")`, and for a `fn` perhaps `, latency = 3`"),
 ];
@@ -138,10 +140,12 @@ impl Builder<'_, '_> {
                 let label = format!("this is for {}", own.describe());
                 error(span, format!("`{name}` does not apply to {place}"), label)
             }
-            ("axi" | "width" | "bundle" | "burst" | "outstanding", _) => {
-                not_supported(span, &format!("`{name}`, for arrays behind AXI"))
+            ("width" | "bundle" | "burst" | "outstanding", _) => {
+                error(span, format!("`{name}` is an argument of `axi`"), "")
+                    .hint(format!("write `axi({name} = …)`"))
             }
-            ("live" | "bind", _) => not_supported(span, &format!("the directive `{name}`")),
+            ("live", _) => misplaced_live(span),
+            ("bind", _) => not_supported(span, &format!("the directive `{name}`")),
             _ => {
                 let unknown = error(span, format!("there is no directive `{name}`"), "unknown");
                 suggest(unknown, name, DIRECTIVES.iter().map(|entry| entry.0))
@@ -226,6 +230,7 @@ impl Builder<'_, '_> {
                 Some("uram") => Storage::UltraRam,
                 _ => return self.misused(directive),
             }),
+            ("axi", _) => ArrayDirective::Axi(self.axi_options(directive, array)?),
             ("reuse", []) => ArrayDirective::Reuse,
             ("reset", []) if is_static => ArrayDirective::Reset,
             ("reset", []) => {
@@ -298,7 +303,7 @@ impl Builder<'_, '_> {
                 Ok(vec![KernelDirective::ControlNone])
             }
             ("control", [Plain(kind)]) if word(kind) == Some("axilite") => {
-                self.fail(not_supported(directive.span, "`control(axilite)`"))
+                Ok(vec![KernelDirective::ControlAxiLite])
             }
             ("limit", [_, ..]) => all(args.iter().map(|arg| match *arg {
                 Named("mul", count) => self.count(count).map(KernelDirective::LimitMultipliers),

@@ -22,7 +22,7 @@ impl Builder<'_, '_> {
             }
             ExprKind::Bool(value) => Ok(Scalar { data: Some(BOOL), ..self.literal(*value) }.into()),
             ExprKind::Text(bytes) => self.text(bytes),
-            ExprKind::Name(name) => self.named_value(name, expr.span),
+            ExprKind::Name(name) => self.named_value(name, expr.span).map(|it| self.sampled(it)),
             ExprKind::Member { ty, member } => self.member(ty, member),
             ExprKind::Array(items) => {
                 let items = self.in_order(items)?;

@@ -190,6 +190,7 @@ impl<'w, 'a> Builder<'w, 'a> {
     fn close_body(&mut self) {
         self.kernel.body = std::mem::take(&mut self.block);
         self.carry_out_requests();
+        self.publish_live_outputs();
         if !self.traits.is_broken && self.kernel.kind != KernelKind::Test {
             self.check_connections();
         }

@@ -71,7 +71,10 @@ impl Builder<'_, '_> {
         });
         let value = ty.clone().map(|ty| self.add_parameter(&param.name, direction, &ty));
         if let Ok(value) = &value {
-            self.direct_variable(&param.name, &param.directives, value);
+            let (live, others): (Vec<_>, Vec<_>) =
+                param.directives.iter().cloned().partition(|it| it.name.value == "live");
+            live.first().into_iter().for_each(|directive| _ = self.make_live(directive));
+            self.direct_variable(&param.name, &others, value);
         }
         self.declare(&param.name, role, value);
         Ok(Formal { name: param.name.value.clone(), direction, ty: ty?, span: param.name.span })

@@ -74,7 +74,7 @@ impl Builder<'_, '_> {
         self.fail(error(method.span, message, "").hint(hint))
     }
 
-    fn poll(&mut self, lane: Lane, question: Question, data: DataType) -> Value {
+    pub fn poll(&mut self, lane: Lane, question: Question, data: DataType) -> Value {
         let var = self.kernel.new_var("", data.ty(), VarKind::Immutable);
         self.emit(Poll { var, lane, question, predicate: None });
         Scalar::sized(self.kernel.read(var), data).into()

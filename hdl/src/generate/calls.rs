@@ -12,7 +12,7 @@ use super::ports::Ports;
 use super::registers::Registers;
 use super::streams::Offer;
 use super::{Scope, Shared};
-use crate::netlist::{Builder, Net};
+use crate::netlist::{Builder, Net, Pins};
 use crate::operators::Value;
 
 pub struct Instances<'a> {
@@ -23,6 +23,7 @@ pub struct Instances<'a> {
 
 struct Instance<'a> {
     ports: Ports<'a>,
+    pins: Pins,
     /// What each input pin gets while each call is active.
     inputs: BTreeMap<Net, Vec<(Net, Net)>>,
     starts: Vec<Net>,
@@ -39,9 +40,11 @@ impl<'a> Instances<'a> {
         Instances { scope, call_counts, sites: BTreeMap::new() }
     }
 
-    pub fn finish(self) {
-        let b = self.scope.b;
-        for instance in self.sites.into_values() {
+    pub fn finish(self, counters: &mut super::Counters<'_>) {
+        let Scope { b, design, library, .. } = self.scope;
+        for ((_, callee), instance) in self.sites {
+            let names = library.kernels[callee].counters.as_deref();
+            counters.adopt(&design.program.kernels[callee].name, &instance.pins, names);
             if let Some(control) = instance.ports.interface.control {
                 b.drive(instance.ports[control.start], b.any(instance.starts));
             }
@@ -59,6 +62,7 @@ impl<'a> Instances<'a> {
             let pins = b.instance_at(Some(call.site), name, &library.netlist, built.module);
             Instance {
                 ports: Ports::of_instance(&pins, &built.interface),
+                pins,
                 inputs: BTreeMap::new(),
                 starts: Vec::new(),
             }
@@ -184,6 +188,7 @@ pub fn connect(
                     link.lend_bank(memories, Bank { array: origin.array, index }, ports, offset);
                 }
             }
+            (Argument::Array(_), ParamPorts::Axi { .. }) => {}
             (Argument::Stream(lane), ParamPorts::Stream(channels)) => {
                 let first = scope.kernel.exprs.as_const(lane.index).and_then(Int::to_u32);
                 for (index, channel) in

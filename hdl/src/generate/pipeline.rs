@@ -104,6 +104,9 @@ impl Pipeline<'_, '_> {
             stages.block(b, stage, b.or(b.not(self.progress[stage as usize]), hazard));
         }
 
+        let mark = self.shared.counters.mark();
+        self.shared.counters.note_stall(|| b.not(stages.advances(0)));
+
         let last = graph.depth - 1;
         stages.enter(b, last);
         let decision = self.decision_at(last);
@@ -115,6 +118,7 @@ impl Pipeline<'_, '_> {
         let exit = graph.exit().map(|exit| self.leave(graph.nodes[exit].stage));
         stages.connect(b, b.or(go, stages.restart(b, graph.ii, exit)), exit);
         b.probe(ProbeKind::Running, &info.name, info.span, stages.any_valid(b));
+        self.shared.counters.count_loop(info, stages.any_valid(b), mark);
         Ending { finish: b.and(stages.fires(last), decision), decision }
     }
 

@@ -14,9 +14,13 @@ pub struct Ports<'a> {
 }
 
 impl<'a> Ports<'a> {
-    pub fn declare(b: &Builder, interface: &'a Interface) -> Ports<'a> {
-        Ports::gather(interface, |id| {
-            let port = &interface.ports[id];
+    /// `inside` is the [inner view](Interface::inside) of `outside`, whose further ports are wires.
+    pub fn declare(b: &Builder, outside: &Interface, inside: &'a Interface) -> Ports<'a> {
+        Ports::gather(inside, |id| {
+            let port = &inside.ports[id];
+            if !outside.ports.is_valid(id) {
+                return b.wire(&port.name, port.width);
+            }
             if port.direction == PortDirection::Input {
                 return b.input(&port.name, port.width);
             }
@@ -67,7 +71,7 @@ impl Index<PortId> for Ports<'_> {
 }
 
 /// Puts each piece at its offset, with zeros in between.
-fn assemble(b: &Builder, mut pieces: Vec<(u32, Net)>, width: u32) -> Net {
+pub fn assemble(b: &Builder, mut pieces: Vec<(u32, Net)>, width: u32) -> Net {
     pieces.sort();
     let ends = pieces.iter().skip(1).map(|&(offset, _)| offset).chain([width]);
     let mut parts: Vec<Net> =

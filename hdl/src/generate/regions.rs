@@ -29,6 +29,7 @@ fn region(scope: Scope, shared: &mut Shared<'_>, region: &Region, go: Net) -> Ne
             let repeats = b.wire(format!("{}_repeats", info.name), 1);
             let running = b.flag(format!("{}_running", info.name));
             b.probe(ProbeKind::Running, &info.name, info.span, running);
+            let mark = shared.counters.mark();
 
             let overlapping =
                 scope.schedule.overlaps.get(test).map(|it| Overlapping::new(scope, it));
@@ -39,6 +40,7 @@ fn region(scope: Scope, shared: &mut Shared<'_>, region: &Region, go: Net) -> Ne
             let ends = b.and(test.finish, test.decision);
             let finish = overlapping.map_or(ends, |it| it.drain(scope, ends));
             b.connect(running, b.or(go, b.and_not(running, finish)));
+            shared.counters.count_loop(info, running, mark);
             finish
         }
         Region::Branch { test, then, otherwise } => {

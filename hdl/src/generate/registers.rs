@@ -82,6 +82,7 @@ impl<'a> Registers<'a> {
         for (param, param_ports) in kernel.params.iter().zip(&ports.interface.params) {
             if let (ParamKind::Scalar(var), &ParamPorts::Scalar { output: Some(port), .. }) =
                 (param.kind, param_ports)
+                && kernel.live_params().all(|(_, stream)| kernel.live_var(stream) != Some(var))
             {
                 outputs.push((port, Some(var)));
             }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use kerf_ir::design::Fifo;
 use kerf_ir::interface::{Channel, ParamPorts};
-use kerf_ir::{Direction, ParamKind};
+use kerf_ir::{Direction, Int, ParamKind, StreamId};
 
 use super::Scope;
 use super::memories::choose;
@@ -24,6 +24,8 @@ pub struct Streams<'a> {
     sinks: BTreeMap<Fifo, Sink>,
     /// For each output buffer, whether it is empty after this cycle unless it gets more.
     drained: Vec<Net>,
+    /// How full each local FIFO is.
+    fills: BTreeMap<Fifo, Net>,
 }
 
 /// The end from which entries are read.
@@ -69,6 +71,7 @@ impl<'a> Streams<'a> {
             sources: BTreeMap::new(),
             sinks: BTreeMap::new(),
             drained: Vec::new(),
+            fills: BTreeMap::new(),
         };
         for (fifo, channel, is_input) in channels {
             streams.enter_section(fifo);
@@ -77,7 +80,14 @@ impl<'a> Streams<'a> {
                 false => streams.add_output(fifo, channel),
             }
         }
+        scope.kernel.live_params().for_each(|(param, stream)| streams.add_live(param, stream));
         streams
+    }
+
+    /// A buffer for a stream whose far end is not in the kernel. Neither end is connected yet.
+    pub fn buffer(&self, stream: StreamId) -> (Fifo, parts::Fifo) {
+        let fifo = Fifo { stream, index: 0 };
+        (fifo, parts::Fifo::skid(self.scope.b, &self.name(fifo), self.width(fifo)))
     }
 
     /// Whether every output buffer is empty after this cycle, if there are any.
@@ -99,8 +109,9 @@ impl<'a> Streams<'a> {
         self.sinks.get_mut(&fifo).expect("it was just added")
     }
 
-    pub fn finish(self) {
+    pub fn finish(self, counters: &mut super::Counters<'_>) {
         let b = self.scope.b;
+        self.fills.iter().for_each(|(&fifo, &fill)| counters.watch_fifo(&self.name(fifo), fill));
         for (&fifo, source) in &self.sources {
             self.enter_section(fifo);
             b.drive(source.ready, b.any(source.takers.iter().copied()));
@@ -157,6 +168,26 @@ impl<'a> Streams<'a> {
         self.write_to(fifo, buffer);
     }
 
+    /// A `live` input always shows its port. An output's port shows the last entry.
+    fn add_live(&mut self, param: usize, stream: StreamId) {
+        let (Scope { b, ports, .. }, fifo) = (self.scope, Fifo { stream, index: 0 });
+        let ParamPorts::Scalar { input, output } = ports.interface.params[param] else { return };
+        let (name, width) = (self.name(fifo), self.width(fifo));
+        self.enter_section(fifo);
+        let wire = |part: &str, width| b.wire(format!("{name}_{part}"), width);
+        if let Some(port) = input {
+            let (valid, ready) = (b.high(), wire("take", 1));
+            self.sources.insert(fifo, Source { valid, data: ports[port], ready, takers: Vec::new() });
+        }
+        if let Some(port) = output {
+            let (valid, data) = (wire("offer", 1), wire("entry", width));
+            let shown = b.register(format!("{name}_shown"), width, Some(Int::ZERO));
+            b.connect_when(shown, valid, data);
+            b.drive(ports[port], shown);
+            self.sinks.insert(fifo, Sink { ready: b.high(), valid, data, offers: Vec::new() });
+        }
+    }
+
     fn add_local(&mut self, fifo: Fifo) {
         let (b, stream) = (self.scope.b, &self.scope.kernel.streams[fifo.stream]);
         // One entry could move only every other cycle, and the hardware may hold more than asked.
@@ -166,10 +197,11 @@ impl<'a> Streams<'a> {
             parts::Fifo::new(b, &self.name(fifo), self.width(fifo), depth.into(), stream.span);
         self.read_from(fifo, queue);
         self.write_to(fifo, queue);
+        self.fills.insert(fifo, queue.fill);
         b.resume(section);
     }
 
-    fn read_from(&mut self, fifo: Fifo, queue: parts::Fifo) {
+    pub fn read_from(&mut self, fifo: Fifo, queue: parts::Fifo) {
         let b = self.scope.b;
         let ready = b.wire(format!("{}_take", self.name(fifo)), 1);
         queue.pop(b, ready);
@@ -179,7 +211,7 @@ impl<'a> Streams<'a> {
         );
     }
 
-    fn write_to(&mut self, fifo: Fifo, queue: parts::Fifo) {
+    pub fn write_to(&mut self, fifo: Fifo, queue: parts::Fifo) {
         let b = self.scope.b;
         let valid = b.wire(format!("{}_offer", self.name(fifo)), 1);
         let data = b.wire(format!("{}_entry", self.name(fifo)), self.width(fifo));

@@ -7,7 +7,7 @@ use super::PortDirection::{Input, Output};
 use super::channel::{bits_used, port_suffix, route_fields, route_whole};
 use super::*;
 use crate::traverse::for_each_stmt;
-use crate::{Argument, Array, ArrayId, Direction, Param, ParamKind, Ports, StmtKind, Stream, Type};
+use crate::{Argument, Array, ArrayId, Direction, Param, ParamKind, Ports, StmtKind, Stream, Type, axi};
 
 pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Interface {
     let kernel = &program.kernels[id];
@@ -19,16 +19,29 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     let latency = kernel.external.as_ref().and_then(|external| external.latency);
     let clock_enable = latency.map(|_| builder.port("ce", Input, 1));
     let has_control = (kernel.has_control() || options.inner) && !kernel.is_operator();
-    let control = has_control.then(|| Control {
+    let is_lite = kernel.has_axilite() && !options.inner && kernel.external.is_none();
+    let lite = is_lite.then(|| builder.lite(RegisterMap::of(kernel, options.counters)));
+    let control = (has_control && !is_lite).then(|| Control {
         start: builder.port("start", Input, 1),
         busy: builder.port("busy", Output, 1),
         done: builder.port("done", Output, 1),
     });
-    let result = kernel.result.as_ref().map(|data| builder.port("result", Output, data.ty().width));
+    let result = kernel.result.as_ref().filter(|_| !is_lite);
+    let result = result.map(|data| builder.port("result", Output, data.ty().width));
+    let bundles = if options.inner { Vec::new() } else { axi::bundles(kernel) };
+    let error = (!bundles.is_empty()).then(|| builder.port("error", Output, 1));
+    let managers = bundles.into_iter().map(|bundle| builder.manager(bundle)).collect();
     let module = builder.claim(options.module_name.as_ref().unwrap_or(&kernel.name));
 
     let params = kernel.params.iter().map(|param| match param.kind {
+        ParamKind::Scalar(_) | ParamKind::Size(_) if is_lite => {
+            ParamPorts::Scalar { input: None, output: None }
+        }
         ParamKind::Scalar(_) | ParamKind::Size(_) => builder.scalar(param),
+        ParamKind::Array(array) if kernel.arrays[array].axi().is_some() => {
+            let (name, has_base) = (format!("{}_base", param.name), !is_lite && !options.inner);
+            ParamPorts::Axi { base: has_base.then(|| builder.port(&name, Input, 64)) }
+        }
         ParamKind::Stream(stream) => builder.stream(param, &kernel.streams[stream]),
         ParamKind::Array(array) => {
             let readable = param.direction != Direction::Out || is_read(program, id, array);
@@ -38,7 +51,7 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     let params = params.collect();
 
     let (ports, reset_low) = (builder.ports, options.reset_low);
-    Interface { module, ports, clock, reset, reset_low, clock_enable, control, result, params }
+    Interface { module, ports, clock, reset, reset_low, clock_enable, control, lite, managers, error, result, params }
 }
 
 struct Builder<'a> {
@@ -59,6 +72,24 @@ impl Builder<'_> {
     fn port(&mut self, name: &str, direction: PortDirection, width: u32) -> PortId {
         let name = self.claim(name);
         self.ports.push(Port { name, direction, width })
+    }
+
+    fn lite(&mut self, map: RegisterMap) -> Lite {
+        let bus = self.bus("s_axi".to_owned(), bus::lite_signals(map.address_bits));
+        Lite { bus, irq: self.port("irq", Output, 1), map }
+    }
+
+    fn manager(&mut self, bundle: axi::Bundle) -> Manager {
+        let signals = bus::manager_signals(bundle.bus_bytes);
+        Manager { bus: self.bus(format!("m_axi_{}", bundle.name), signals), bundle }
+    }
+
+    fn bus(&mut self, name: String, signals: Vec<bus::Signal>) -> Bus {
+        let signals = signals.into_iter().map(|(signal, direction, width)| {
+            let port = self.port(&format!("{name}_{signal}"), direction, width);
+            (signal, port)
+        });
+        Bus { signals: signals.collect(), name }
     }
 
     fn scalar(&mut self, param: &Param) -> ParamPorts {

@@ -48,6 +48,8 @@ const DEPENDENCES: &[(&str, DependenceKind)] = &[
 pub fn of_kernel(kernel: &Kernel) -> Vec<Term> {
     let directives = kernel.directives.iter().map(|directive| match &directive.value {
         KernelDirective::ControlNone => form!("control_none"),
+        KernelDirective::ControlAxiLite => form!("control_axilite"),
+        KernelDirective::Live { param, stream } => form!("live", *param, stream.as_u32()),
         KernelDirective::LimitMultipliers(count) => form!("limit_multipliers", *count),
         KernelDirective::LimitInstances { kernel, count } => form!("limit", kernel, *count),
     });
@@ -64,6 +66,11 @@ pub fn of_kernel(kernel: &Kernel) -> Vec<Term> {
 pub fn add_to_kernel(kernel: &mut Kernel, term: &Term) -> Option<()> {
     let directive = match term.parts()? {
         ("control_none", []) => KernelDirective::ControlNone,
+        ("control_axilite", []) => KernelDirective::ControlAxiLite,
+        ("live", [param, stream]) => KernelDirective::Live {
+            param: param.number()?,
+            stream: StreamId::from_u32(stream.number()?),
+        },
         ("limit_multipliers", [count]) => KernelDirective::LimitMultipliers(count.number()?),
         ("limit", [name, count]) => {
             KernelDirective::LimitInstances { kernel: name.text()?, count: count.number()? }
@@ -98,6 +105,10 @@ pub fn of_array(array: &Array) -> Vec<Term> {
         ArrayDirective::Storage(storage) => form!("storage", storage),
         ArrayDirective::Reuse => form!("reuse"),
         ArrayDirective::Reset => form!("reset"),
+        ArrayDirective::Axi(axi::Options { ref bundle, width, burst, outstanding }) => {
+            let (width, burst) = (list("width", width), list("burst", burst));
+            form!("axi", list("bundle", bundle), width, burst, list("outstanding", outstanding))
+        }
     });
     let Layout { ref splits, ports, latency, storage } = array.layout;
     let splits = list("splits", splits.iter().copied());
@@ -116,6 +127,12 @@ pub fn add_to_array(array: &mut Array, term: &Term) -> Option<()> {
         ("storage", [kind]) => ArrayDirective::Storage(storage(kind)?),
         ("reuse", []) => ArrayDirective::Reuse,
         ("reset", []) => ArrayDirective::Reset,
+        ("axi", [bundle, width, burst, outstanding]) => ArrayDirective::Axi(axi::Options {
+            bundle: optional(bundle.parts()?.1, Term::text)?,
+            width: optional(width.parts()?.1, Term::number)?,
+            burst: optional(burst.parts()?.1, Term::number)?,
+            outstanding: optional(outstanding.parts()?.1, Term::number)?,
+        }),
         ("layout", [splits, ports, latency, kind @ ..]) => {
             array.layout = Layout {
                 splits: each(splits.parts()?.1, Term::split)?,

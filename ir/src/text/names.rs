@@ -21,6 +21,7 @@ pub const QUESTIONS: &[(&str, Question)] = &[
     ("can_read", Question::CanRead),
     ("can_write", Question::CanWrite),
     ("length", Question::Length),
+    ("value", Question::Value),
 ];
 
 pub const TOPICS: &[(&str, Topic)] = &[("cycles", Topic::Cycles), ("random", Topic::Random)];

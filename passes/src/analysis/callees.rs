@@ -17,6 +17,7 @@ struct Summary {
     /// For each parameter, its direction and, for an array, its greatest shape.
     params: Vec<(Direction, Vec<u64>)>,
     has_effects: bool,
+    has_control: bool,
 }
 
 /// The part of an array that a call hands over.
@@ -37,7 +38,8 @@ impl Callees {
                 _ => (param.direction, Vec::new()),
             });
             let has_effects = callees.finds_effects(kernel);
-            callees.summaries.push(Summary { params: params.collect(), has_effects });
+            let has_control = kernel.has_control();
+            callees.summaries.push(Summary { params: params.collect(), has_effects, has_control });
         }
         callees
     }
@@ -45,6 +47,10 @@ impl Callees {
     /// Whether the order of calls matters beyond their arguments: through statics or streams.
     pub fn has_effects(&self, callee: KernelId) -> bool {
         self.summaries[callee].has_effects
+    }
+
+    pub fn has_control(&self, callee: KernelId) -> bool {
+        self.summaries[callee].has_control
     }
 
     pub fn array_arguments<'a>(

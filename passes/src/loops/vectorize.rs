@@ -98,6 +98,7 @@ impl Widener {
         let array = &mut kernel.arrays[access.array];
         let has_own_ports = self.effects.allocated.contains(&access.array)
             || matches!(array.kind, ArrayKind::Constant(_))
+            || array.axi().is_some()
             || array.directives.iter().any(|it| {
                 matches!(
                     it.value,

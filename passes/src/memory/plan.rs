@@ -182,6 +182,9 @@ impl Planner<'_> {
             .sorted_by_key(|(_, (position, _))| callee.params[*position].direction == Direction::In)
         {
             let Argument::Array(origin) = call.arguments[position].clone() else { continue };
+            if callee.arrays[inner].axi().is_some() {
+                continue;
+            }
             let (param, needs) = (&callee.arrays[inner], &self.needs[call.callee][&inner]);
             let fixed = caller.sites.get(&call.site).map(|layouts| layouts[number].clone());
 

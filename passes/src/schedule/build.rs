@@ -133,7 +133,9 @@ impl<'a> GraphBuilder<'a> {
 
     fn ask(&mut self, kind: NodeKind, var: VarId, predicate: Option<ExprId>) {
         let ty = match kind {
-            NodeKind::Read { fifo, .. } => self.kernel.streams[fifo.stream].element,
+            NodeKind::Read { fifo, .. } | NodeKind::Poll(fifo, Question::Value) => {
+                self.kernel.streams[fifo.stream].element
+            }
             _ => Type::BOOL,
         };
         let predicate = self.predicate(predicate);

@@ -1,62 +1,82 @@
 //! `start`, `busy` and `done`, and the scalars that go with them.
 
-use kerf_ir::interface::{self, Interface, ParamPorts, PortId};
-use kerf_ir::interpret::Value;
-use kerf_ir::{Diagnostic, Int, Kernel, Type};
+use kerf_ir::interface::{self, Content, Interface, ParamPorts, PortId};
+use kerf_ir::{Diagnostic, Direction, Int, Kernel, Type};
 
+use super::lite::Host;
 use super::pins::Pins;
 use super::{Error, Seen, Timed};
 
 pub(super) struct Control {
     ports: Option<interface::Control>,
-    /// Each scalar input, with its parameter.
-    inputs: Vec<(usize, PortId)>,
+    /// Under `control(axilite)`, where there are no such ports.
+    pub host: Option<Host>,
+    error: Option<PortId>,
+    inputs: Vec<Input>,
     outputs: Vec<Output>,
 }
 
+/// A scalar input, or the base of an array.
+struct Input {
+    content: Content,
+    port: Option<PortId>,
+    is_live: bool,
+}
+
+/// A scalar output, or the result.
 struct Output {
-    /// `None` for the result.
-    param: Option<usize>,
-    port: PortId,
+    content: Content,
+    port: Option<PortId>,
     ty: Type,
 }
 
-/// The bits of each scalar output at `done`.
+/// The bits on the port of each scalar output at `done`.
 pub(super) struct Held(Vec<Int>);
 
 impl Control {
     pub fn new(kernel: &Kernel, interface: &Interface) -> Control {
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        let output = |content, ty| Output { content, port: interface.port_for(content), ty };
         for (index, (param, ports)) in kernel.params.iter().zip(&interface.params).enumerate() {
-            if let ParamPorts::Scalar { input, output } = ports {
-                inputs.extend(input.map(|port| (index, port)));
-                outputs.extend(output.map(|port| Output {
-                    param: Some(index),
-                    port,
-                    ty: param.data.ty(),
-                }));
+            let is_live = kernel.live_params().any(|live| live.0 == index);
+            let input = |content| Input { content, port: interface.port_for(content), is_live };
+            match ports {
+                ParamPorts::Scalar { .. } => {
+                    inputs.extend((param.direction != Direction::Out).then(|| input(Content::Input(index))));
+                    let ty = (param.direction != Direction::In).then(|| param.data.ty());
+                    outputs.extend(ty.map(|ty| output(Content::Output(index), ty)));
+                }
+                ParamPorts::Axi { .. } => inputs.push(input(Content::Base(index))),
+                ParamPorts::Array { .. } | ParamPorts::Stream(_) => {}
             }
         }
-        let result = interface.result.zip(kernel.result.as_ref());
-        outputs.extend(result.map(|(port, data)| Output { param: None, port, ty: data.ty() }));
-        Control { ports: interface.control, inputs, outputs }
+        outputs.extend(kernel.result.iter().map(|data| output(Content::Result, data.ty())));
+        let host = interface.lite.as_ref().map(Host::new);
+        Control { ports: interface.control, host, error: interface.error, inputs, outputs }
     }
 
-    /// Whether the kernel has `start`, `busy` and `done`.
+    /// Whether the kernel is started, and says when it is done.
     pub fn exists(&self) -> bool {
-        self.ports.is_some()
+        self.ports.is_some() || self.host.is_some()
     }
 
-    pub fn hold_inputs(&self, pins: &mut Pins, inputs: &[Value]) {
-        for &(param, port) in &self.inputs {
-            let Value::Scalar(value) = &inputs[param] else { panic!("a scalar has no value") };
-            pins.set(port, value);
+    /// The cycles from `done` until the bench can know of it.
+    pub fn lag(&self) -> u64 {
+        self.host.is_some().into()
+    }
+
+    /// Gives the inputs, or only the `live` ones to a call that resumes.
+    pub fn hold_inputs(&mut self, pins: &mut Pins, value: impl Fn(Content) -> Int, resumes: bool) {
+        for input in self.inputs.iter().filter(|input| input.is_live || !resumes) {
+            let value = value(input.content);
+            input.port.into_iter().for_each(|port| pins.set(port, &value));
+            self.host.iter_mut().for_each(|host| host.set(pins, input.content, &value));
         }
     }
 
     /// Outside a call, inputs may be anything.
     pub fn scramble_inputs(&self, pins: &mut Pins) {
-        self.inputs.iter().for_each(|&(_, port)| pins.set_junk(port));
+        self.inputs.iter().flat_map(|input| input.port).for_each(|port| pins.set_junk(port));
     }
 
     /// Waits out the time after reset in which a kernel refills its memories.
@@ -84,7 +104,8 @@ impl Control {
 
     /// Lowers `start`, except that a run with stalls sometimes raises it to see that a busy kernel
     /// takes no notice.
-    pub fn drive(&self, pins: &mut Pins, stall: f64) -> Result<(), Error> {
+    pub fn drive(&mut self, pins: &mut Pins, stall: f64) -> Result<(), Error> {
+        self.host.iter_mut().for_each(|host| host.drive(pins, stall));
         if let Some(ports) = self.ports {
             let is_raised = pins.random.chance(stall / 8.0) && pins.is_high(ports.busy)?;
             pins.set_flag(ports.start, is_raised);
@@ -94,13 +115,21 @@ impl Control {
 
     /// Looks at a cycle of a call, and gives the scalar outputs if it is the last.
     pub fn sample(&self, pins: &mut Pins) -> Result<Option<Held>, Error> {
+        if let Some(error) = self.error
+            && pins.is_high(error)?
+        {
+            return Err(pins.violation(error, "is high, though every response was good"));
+        }
+        if let Some(host) = &self.host {
+            return Ok(pins.is_high(host.irq)?.then(|| Held(Vec::new())));
+        }
         let Some(ports) = self.ports else { return Ok(None) };
         match (pins.is_high(ports.busy)?, pins.is_high(ports.done)?) {
             (true, false) => Ok(None),
             (true, true) => Err(pins.violation(ports.busy, "is high together with `done`")),
             (false, false) => Err(pins.violation(ports.busy, "is low before `done`")),
             (false, true) => {
-                let values = self.outputs.iter().map(|output| pins.get(output.port));
+                let values = self.output_ports().map(|port| pins.get(port));
                 Ok(Some(Held(values.collect::<Result<_, _>>()?)))
             }
         }
@@ -114,9 +143,9 @@ impl Control {
                 return Err(pins.violation(port, "is high after the call has ended"));
             }
         }
-        for (output, value) in self.outputs.iter().zip(&held.0) {
-            if pins.get(output.port)? != *value {
-                return Err(pins.violation(output.port, "changes after `done`"));
+        for (port, value) in self.output_ports().zip(&held.0) {
+            if pins.get(port)? != *value {
+                return Err(pins.violation(port, "changes after `done`"));
             }
         }
         Ok(())
@@ -125,13 +154,21 @@ impl Control {
     /// Puts the scalar outputs among the parameters, and gives the result.
     pub fn deliver(&self, held: &Held, cycle: u64, params: &mut [Seen]) -> Option<Timed> {
         let mut result = None;
-        for (output, bits) in self.outputs.iter().zip(&held.0) {
-            let timed = Timed { value: output.ty.wrap(bits), cycle };
-            match output.param {
-                Some(param) => params[param] = Seen::Scalar(timed),
-                None => result = Some(timed),
+        for (position, output) in self.outputs.iter().enumerate() {
+            let bits = match &self.host {
+                Some(host) => host.value(host.register(output.content)),
+                None => Some(held.0[position].clone()),
+            };
+            let timed = bits.map(|bits| Timed { value: output.ty.wrap(&bits), cycle });
+            match output.content {
+                Content::Output(param) => params[param] = timed.map_or(Seen::Nothing, Seen::Scalar),
+                _ => result = timed,
             }
         }
         result
+    }
+
+    fn output_ports(&self) -> impl Iterator<Item = PortId> {
+        self.outputs.iter().flat_map(|output| output.port)
     }
 }

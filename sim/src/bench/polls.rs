@@ -33,7 +33,8 @@ impl Polls {
         for (signal, key) in &self.probes {
             let bits = pins.device.get(*signal)?;
             if bits.bit(0) {
-                self.answers.entry(key.clone()).or_default().push_back(bits.bit(1));
+                let answers = (1..pins.device.signals()[*signal].width).map(|at| bits.bit(at));
+                self.answers.entry(key.clone()).or_default().extend(answers);
             }
         }
         Ok(())

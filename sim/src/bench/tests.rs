@@ -41,7 +41,7 @@ fn bench(kernel: Kernel, module: Builder, stall: f64) -> Bench {
     let options = device::Options { simulator: Simulator::Builtin, seed: 1, wave: None };
     let device = device::open(&netlist, &options).unwrap();
     let subject = Subject { program: &program, top, interface: &interface, netlist: &netlist };
-    Bench::new(device, subject, Options { stall, seed: 1, profile: false }).unwrap()
+    Bench::new(device, subject, Options { stall, seed: 1, ..Options::default() }).unwrap()
 }
 
 fn delayed(b: &Builder, value: Net) -> Net {

@@ -4,6 +4,7 @@
 //! as the stage fires. An earlier one may complete while the stage goes on waiting, so it has a
 //! flag that says so, and a register for what it got.
 
+use kerf_ir::Question;
 use kerf_ir::design::{Fifo, Node, NodeId, NodeKind};
 
 use super::Pipeline;
@@ -63,8 +64,9 @@ impl Pipeline<'_, '_> {
             }
             NodeKind::Poll(_, question) => {
                 let kind = ProbeKind::Poll { stream: fifo.stream, lane: fifo.index, question };
-                b.probe(kind, streams.name(fifo), node.span, b.concat([is_open, tries]));
-                (b.high(), Some(is_open))
+                let answer = if question == Question::Value { streams.source(fifo).data } else { is_open };
+                b.probe(kind, streams.name(fifo), node.span, b.concat([answer, tries]));
+                (b.high(), Some(answer))
             }
             _ => {
                 let data = self

@@ -19,6 +19,11 @@ impl Machine<'_> {
         if self.processes[MAIN].state == State::Ended {
             self.start(inputs)?;
         }
+        for (position, _) in kernel.live_params() {
+            if kernel.params[position].direction == Direction::In {
+                self.take_input(&kernel.params[position], &inputs[position])?;
+            }
+        }
         self.supply_streams(inputs);
         self.proceed(host)
     }

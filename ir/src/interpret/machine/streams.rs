@@ -91,6 +91,9 @@ impl Machine<'_> {
         lane: LaneCode,
         value: Slot,
     ) -> Result<Flow, Diagnostic> {
+        if self.frames[at.frame].code.kernel.live_var(lane.stream).is_some() {
+            return Ok(Flow::Advance);
+        }
         let id = self.fifo(at, lane, 1)?;
         let fifo = &mut self.fifos[id];
         if !fifo.has_room() {
@@ -143,6 +146,7 @@ impl Machine<'_> {
                 self.frames[at.frame].set_var(var, &Int::from(fifo.entries.len()));
                 return Ok(Flow::Advance);
             }
+            Question::Value => return Ok(self.sample(at, var, lane, id)),
             _ if self.answers.is_some() => self.replayed(at, lane, id, question),
             Question::CanRead => self.with_patience(at.process, !fifo.entries.is_empty()),
             Question::CanWrite => self.with_patience(at.process, fifo.has_room()),
@@ -154,6 +158,28 @@ impl Machine<'_> {
         };
         self.frames[at.frame].set_var(var, &Int::from(answer));
         Ok(if answer { Flow::Advance } else { Flow::Yield })
+    }
+
+    /// Reads a `live` input. A replay has one answer for each of its bits, the lowest first.
+    fn sample(&mut self, at: At, var: VarId, lane: LaneCode, fifo: FifoId) -> Flow {
+        let frame = &self.frames[at.frame];
+        let kernel = frame.code.kernel;
+        let value = if self.answers.is_some() {
+            let ty = kernel.vars[var].ty;
+            let bits = (0..ty.width).try_fold(Int::ZERO, |bits, position| {
+                Some(bits | Int::from(self.replayed(at, lane, fifo, Question::Value)?) << position)
+            });
+            bits.map(|bits| ty.wrap(&bits))
+        } else {
+            Some(frame.var(kernel.live_var(lane.stream).expect("the stream is a live input")))
+        };
+
+        let Some(value) = value else {
+            self.pollers.push(at.process);
+            return Flow::Wait(State::Polling(fifo));
+        };
+        self.frames[at.frame].set_var(var, &value);
+        Flow::Advance
     }
 
     /// The answer to a poll, unless the process has been told no for so long that it had better

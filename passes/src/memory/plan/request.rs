@@ -32,7 +32,7 @@ impl Request {
                 ArrayDirective::Ports(value) => request.ports = Some(Spanned { value, span }),
                 ArrayDirective::Latency(value) => request.latency = Some(Spanned { value, span }),
                 ArrayDirective::Storage(value) => request.storage = Some(Spanned { value, span }),
-                ArrayDirective::Reset | ArrayDirective::Reuse => {}
+                ArrayDirective::Reset | ArrayDirective::Reuse | ArrayDirective::Axi(_) => {}
             }
         }
         request.check_bank_count(array)?;

@@ -1,0 +1,1 @@
+//! What takes a compiled kernel into an FPGA design.
