@@ -161,7 +161,9 @@ impl Driver {
         let mut interface = Interface::of(&design.program, top, &options);
         match &mut interface.lite {
             Some(lite) => lite.map.add_counters(&netlist.counters),
-            None if counters => return Err(no_bus_for_counters(&design.program.kernels[top]).into()),
+            None if counters => {
+                return Err(no_bus_for_counters(&design.program.kernels[top]).into());
+            }
             None => {}
         }
         let extern_verilog = extern_files::load(&design.program, &netlist)?;

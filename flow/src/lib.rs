@@ -1,1 +1,3 @@
 //! What takes a compiled kernel into an FPGA design.
+
+pub mod host;

@@ -14,8 +14,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 pub use builder::is_read;
 pub use bus::{Bus, Lite, Manager};
-pub use registers::*;
 pub use channel::{Channel, Payload, Segment};
+pub use registers::*;
 pub use reserved::is_reserved;
 
 use crate::{KernelId, Program};

@@ -156,9 +156,12 @@ fn check_directives(array: &Array, bundle: &axi::Bundle) -> Result<(), Diagnosti
     for Spanned { value, span } in &array.directives {
         match value {
             ArrayDirective::Axi(axi::Options { width: Some(width), .. }) if *width != bits => {
-                return Err(Diagnostic::error(format!("the bundle `{}` has two widths", bundle.name))
-                    .label(*span, format!("this asks for {width} bits, and another array for {bits}"))
-                    .hint("give the width once, or give this array a bundle of its own"));
+                return Err(Diagnostic::error(format!(
+                    "the bundle `{}` has two widths",
+                    bundle.name
+                ))
+                .label(*span, format!("this asks for {width} bits, and another array for {bits}"))
+                .hint("give the width once, or give this array a bundle of its own"));
             }
             ArrayDirective::Axi(_) | ArrayDirective::Reuse => {}
             _ => {

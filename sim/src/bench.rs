@@ -117,7 +117,11 @@ impl Bench {
             pins: Pins::new(device, interface, options.seed)?,
             control: Control::new(kernel, interface),
             memories: Vec::new(),
-            buses: interface.managers.iter().map(|it| AxiMemory::new(kernel, it, options.mem_latency)).collect(),
+            buses: interface
+                .managers
+                .iter()
+                .map(|it| AxiMemory::new(kernel, it, options.mem_latency))
+                .collect(),
             sources: Vec::new(),
             sinks: Vec::new(),
             stall: options.stall,
@@ -352,7 +356,9 @@ impl Bench {
 
     /// Whether the bench itself holds an entry up.
     fn is_stalling(&self) -> bool {
-        self.sources.iter().any(Source::is_stalling) || self.sinks.iter().any(Sink::is_stalling) || self.buses.iter().any(|bus| bus.unfinished().is_some())
+        self.sources.iter().any(Source::is_stalling)
+            || self.sinks.iter().any(Sink::is_stalling)
+            || self.buses.iter().any(|bus| bus.unfinished().is_some())
     }
 
     fn has_input(&self) -> bool {

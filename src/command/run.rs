@@ -2,7 +2,7 @@
 
 use kerf_hls::driver::{self, Agreed, Driver, Externs, Failure, Rig, SimOptions};
 use kerf_ir::interpret::{self, Ending, Host, Instance, Outputs, Value};
-use kerf_ir::{Kernel, KernelId, Program};
+use kerf_ir::{Int, Kernel, KernelId, Program};
 use kerf_sim::data::{self, Series};
 use serde_json::{Value as Json, json};
 
@@ -15,6 +15,8 @@ const LONGEST_VALUE: usize = 600;
 struct Call {
     outputs: Outputs,
     cycles: Option<u64>,
+    /// What `--counters` has counted.
+    counters: Vec<(String, Int)>,
 }
 
 /// Sends `print` to standard output, unless that is kept for JSON.
@@ -100,7 +102,9 @@ fn interpret(
     let mut options = interpret::Options::default();
     options.step_limit = limit.unwrap_or(options.step_limit);
     let mut instance = Instance::new(program, top, options);
-    each_call(inputs, |inputs| Ok(Call { outputs: instance.call(inputs, printer)?, cycles: None }))
+    each_call(inputs, |inputs| {
+        Ok(Call { outputs: instance.call(inputs, printer)?, cycles: None, counters: Vec::new() })
+    })
 }
 
 fn simulate(
@@ -119,7 +123,7 @@ fn simulate(
     let mut rig = Rig::new(program, &hardware, &SimOptions { profile, ..options.clone() })?;
     let calls = each_call(inputs, |inputs| {
         let Agreed { outputs, cycles, .. } = rig.call(inputs, printer)?;
-        Ok(Call { outputs, cycles: Some(cycles) })
+        Ok(Call { outputs, cycles: Some(cycles), counters: rig.counters() })
     });
     // The waveform of a run that fails is the one most wanted.
     let finished = rig.finish();
@@ -179,6 +183,9 @@ fn call_json(call: &Call, outputs: Json, options: Option<&SimOptions>) -> Json {
         object["cycles"] = call.cycles.into();
         object["simulator"] = options.simulator.to_string().into();
     }
+    for (name, count) in &call.counters {
+        object["counters"][name] = count.to_u64().into();
+    }
     object
 }
 
@@ -202,6 +209,9 @@ fn print_call(
         console::print(format_args!(
             "{indent}{cycles} {unit} ({simulator}): the hardware agrees with the interpreter{ending}"
         ))?;
+    }
+    for (name, count) in &call.counters {
+        console::print(format_args!("{indent}  {name}: {count}"))?;
     }
     Ok(())
 }

@@ -10,6 +10,8 @@ pub struct Artifacts {
     pub stem: String,
     pub verilog: String,
     pub report: String,
+    /// The host drivers, each with what its file's name has after the stem.
+    pub drivers: Vec<(&'static str, String)>,
 }
 
 impl Artifacts {
@@ -19,6 +21,7 @@ impl Artifacts {
             stem: driver.settings.module_name.as_ref().unwrap_or(&kernel.name).clone(),
             verilog: kerf_hdl::write_verilog(&hardware.netlist) + &hardware.extern_verilog,
             report: format!("{:#}\n", report(hardware, &driver.sources)),
+            drivers: kerf_flow::host::drivers(&hardware.interface),
         }
     }
 
@@ -28,6 +31,9 @@ impl Artifacts {
             ["v", "json"].map(|extension| folder.join(&self.stem).with_extension(extension));
         write_file(&paths[0], &self.verilog)?;
         write_file(&paths[1], &self.report)?;
+        for (ending, text) in &self.drivers {
+            write_file(&folder.join(format!("{}{ending}", self.stem)), text)?;
+        }
         Ok(paths)
     }
 }

@@ -54,7 +54,15 @@ impl SimOptions {
 impl Default for SimOptions {
     fn default() -> SimOptions {
         let simulator = Simulator::Builtin;
-        SimOptions { simulator, stall: 0.0, mem_latency: SimOptions::MEM_LATENCY, seed: 0, wave: None, limit: None, profile: false }
+        SimOptions {
+            simulator,
+            stall: 0.0,
+            mem_latency: SimOptions::MEM_LATENCY,
+            seed: 0,
+            wave: None,
+            limit: None,
+            profile: false,
+        }
     }
 }
 
@@ -65,7 +73,8 @@ impl<'p> Rig<'p> {
         hardware: &Hardware,
         options: &SimOptions,
     ) -> Result<Rig<'p>, Failure> {
-        let SimOptions { simulator, stall, mem_latency, seed, wave, limit, profile } = options.clone();
+        let SimOptions { simulator, stall, mem_latency, seed, wave, limit, profile } =
+            options.clone();
         let Hardware { source_kernel, design, interface, netlist, .. } = hardware;
         check_observable(&program.kernels[*source_kernel])?;
         let externs = Externs::of(&design.program);
@@ -80,7 +89,11 @@ impl<'p> Rig<'p> {
         let subject = Subject { program: &design.program, top: hardware.top(), interface, netlist };
         Ok(Rig {
             reference: Instance::new(program, *source_kernel, interpret::Options::default()),
-            bench: Bench::new(device, subject, bench::Options { stall, mem_latency, seed, profile })?,
+            bench: Bench::new(
+                device,
+                subject,
+                bench::Options { stall, mem_latency, seed, profile },
+            )?,
             limit,
             patience: Patience::of(design, stall, mem_latency),
             overlaps: design.schedules.values().any(|schedule| !schedule.overlaps.is_empty()),

@@ -56,7 +56,8 @@ impl Builder<'_, '_> {
             return self.fail(misplaced_live(span));
         }
         if direction == Direction::InOut {
-            let both = error(span, "an `inout` parameter cannot be `live`", "it would have two writers");
+            let both =
+                error(span, "an `inout` parameter cannot be `live`", "it would have two writers");
             return self.fail(both.hint("take a `live` input and a `live` output"));
         }
         if !directive.args.is_empty() {
@@ -65,7 +66,9 @@ impl Builder<'_, '_> {
 
         let stream = Stream { name, element: data.ty(), shape: Vec::new(), depth: Some(1), span };
         let (param, stream) = (param as u32, self.kernel.streams.push(stream));
-        self.kernel.directives.push(Spanned { value: KernelDirective::Live { param, stream }, span });
+        self.kernel
+            .directives
+            .push(Spanned { value: KernelDirective::Live { param, stream }, span });
         Ok(())
     }
 
@@ -75,7 +78,8 @@ impl Builder<'_, '_> {
         let Some(kind) = self.kernel.exprs.as_var(scalar.expr).map(ParamKind::Scalar) else {
             return value;
         };
-        let params = self.kernel.live_params().map(|(at, stream)| (&self.kernel.params[at], stream));
+        let params =
+            self.kernel.live_params().map(|(at, stream)| (&self.kernel.params[at], stream));
         let mut inputs = params.filter(|(param, _)| param.direction == Direction::In);
         let found = inputs.find(|(param, _)| param.kind == kind);
         let Some((data, stream)) = found.map(|(param, stream)| (param.data.clone(), stream)) else {
@@ -112,7 +116,9 @@ impl Builder<'_, '_> {
         };
         match name.filter(is_plain) {
             Some(name) => Ok(name.to_owned()),
-            None => self.fail(error(expr.span, "a bundle needs a name", "use letters, digits and `_`")),
+            None => {
+                self.fail(error(expr.span, "a bundle needs a name", "use letters, digits and `_`"))
+            }
         }
     }
 

@@ -62,7 +62,11 @@ const DIRECTIVES: [(&str, Kind, &str); 28] = [
     ("storage", Kind::Array, "`storage(regs)`, or `lutram`, `bram` or `uram`"),
     ("reuse", Kind::Array, "`reuse`"),
     ("reset", Kind::Array, "`reset`"),
-    ("axi", Kind::Array, "`axi`, or `axi(width = 128, bundle = main, burst = 32, outstanding = 8)`"),
+    (
+        "axi",
+        Kind::Array,
+        "`axi`, or `axi(width = 128, bundle = main, burst = 32, outstanding = 8)`",
+    ),
     ("depth", Kind::Stream, "`depth(16)`"),
     ("last", Kind::Field, "`last`"),
     ("keep", Kind::Field, "`keep`"),

@@ -272,7 +272,9 @@ impl Request {
                     Kernel(LimitInstances { kernel: a, .. }),
                     Kernel(LimitInstances { kernel: b, .. }),
                 ) => a == b,
-                (Kernel(ControlNone | ControlAxiLite), Kernel(ControlNone | ControlAxiLite)) => true,
+                (Kernel(ControlNone | ControlAxiLite), Kernel(ControlNone | ControlAxiLite)) => {
+                    true
+                }
                 (Kernel(a), Kernel(b)) => discriminant(a) == discriminant(b),
                 _ => true,
             }

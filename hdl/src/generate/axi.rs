@@ -55,7 +55,8 @@ pub fn build(scope: Scope, streams: &mut Streams<'_>) {
     let mut failures = Vec::new();
     for manager in &ports.interface.managers {
         let (mut readers, mut writers) = (Vec::new(), Vec::new());
-        for channel in kernel.channels.iter().filter(|it| manager.bundle.arrays.contains(&it.array)) {
+        for channel in kernel.channels.iter().filter(|it| manager.bundle.arrays.contains(&it.array))
+        {
             let site = site(scope, &manager.bundle, channel);
             b.section(format!("The channel `{}`, on `{}`.", site.name, manager.bus.name));
             match channel.fences {
@@ -102,7 +103,7 @@ impl Side<'_> {
     fn serve_writers(&self, writers: &[Writer]) -> Net {
         let b = self.scope.b;
         let bursts: Vec<Burst> = writers.iter().map(|writer| writer.burst).collect();
-        let turns = Fifo::unprobed(b, &self.name("turns"), tag_bits(writers.len()), 2);
+        let turns = Fifo::without_probe(b, &self.name("turns"), tag_bits(writers.len()), 2);
         let (tags, grants, tag) = self.arbitrate(&bursts, turns.can_push);
         turns.push(b, grants, tag);
         self.send_beats(writers, turns);
@@ -142,7 +143,7 @@ impl Side<'_> {
     fn arbitrate(&self, bursts: &[Burst], has_room: Net) -> (Fifo, Net, Net) {
         let (b, bundle) = (self.scope.b, &self.manager.bundle);
         let (size, tag_bits) = (bundle.bus_bytes.ilog2(), tag_bits(bursts.len()));
-        let tags = Fifo::unprobed(b, &self.name("tags"), tag_bits, bundle.outstanding.into());
+        let tags = Fifo::without_probe(b, &self.name("tags"), tag_bits, bundle.outstanding.into());
         let out = Fifo::skid(b, &self.name("bursts"), 8 + 64 - size);
 
         let mut is_open = b.all([has_room, tags.can_push, out.can_push]);
@@ -163,7 +164,9 @@ impl Side<'_> {
         b.drive(pin("addr"), rows::scaled(b, b.slice(shown, 8, 64 - size), bundle.bus_bytes));
         b.drive(pin("len"), b.slice(shown, 0, 8));
         let fixed = [("size", size), ("burst", INCREMENTING), ("cache", CACHE)];
-        for (signal, value) in fixed.into_iter().chain(["id", "lock", "prot", "qos"].map(|it| (it, 0))) {
+        for (signal, value) in
+            fixed.into_iter().chain(["id", "lock", "prot", "qos"].map(|it| (it, 0)))
+        {
             b.drive(pin(signal), b.constant(value, b.width(pin(signal))));
         }
         (tags, grants, tag)
@@ -174,7 +177,10 @@ impl Side<'_> {
     fn show(&self, queue: Fifo, channel: &str, is_used: bool) -> Net {
         let b = self.scope.b;
         queue.pop(b, self.pin(&format!("{channel}ready")));
-        b.drive(self.pin(&format!("{channel}valid")), if is_used { queue.can_pop } else { b.low() });
+        b.drive(
+            self.pin(&format!("{channel}valid")),
+            if is_used { queue.can_pop } else { b.low() },
+        );
         if is_used { queue.front } else { b.constant(0, b.width(queue.front)) }
     }
 

@@ -25,7 +25,7 @@ pub fn describe(kernel: &Kernel) -> Option<External> {
 
 pub fn function(program: &Arc<Program>, id: KernelId, interface: &Interface) -> Module {
     let (b, kernel) = (Builder::new(&interface.module), &program.kernels[id]);
-    let ports = Ports::declare(&b, interface);
+    let ports = Ports::declare(&b, interface, interface);
     let result = ports[interface.result.expect("it has a result")];
 
     let mut value = b.model(operand_nets(&ports, interface), b.width(result));

@@ -26,7 +26,9 @@ struct Subordinate<'a> {
 /// `counters` are the values of the registers that follow the map's own.
 pub fn build(scope: Scope, counters: &[Net]) {
     let Scope { b, ports, .. } = scope;
-    let (Some(lite), Some(control)) = (&ports.interface.lite, ports.interface.control) else { return };
+    let (Some(lite), Some(control)) = (&ports.interface.lite, ports.interface.control) else {
+        return;
+    };
     b.section("AXI4-Lite.");
     let subordinate = Subordinate { scope, lite, control, access: handshake(scope, lite) };
 
@@ -51,7 +53,8 @@ fn handshake(scope: Scope, lite: &Lite) -> Access {
     let pin = |signal: &str| scope.ports[lite.bus[signal]];
     let offset = |signal| b.slice(pin(signal), 2, lite.map.address_bits - 2);
     let [has_address, has_data, has_written, has_read] =
-        ["has_address", "has_data", "has_written", "has_read"].map(|it| b.flag(format!("lite_{it}")));
+        ["has_address", "has_data", "has_written", "has_read"]
+            .map(|it| b.flag(format!("lite_{it}")));
 
     let writes = b.name("lite_writes", b.all([has_address, has_data, b.not(has_written)]));
     let reads = b.name("lite_reads", b.and_not(pin("arvalid"), has_read));
@@ -60,10 +63,13 @@ fn handshake(scope: Scope, lite: &Lite) -> Access {
     b.connect(has_written, b.or(writes, b.and_not(has_written, pin("bready"))));
     b.connect(has_read, b.or(reads, b.and_not(has_read, pin("rready"))));
 
-    for (signal, is_full) in [("awready", has_address), ("wready", has_data), ("arready", has_read)] {
+    for (signal, is_full) in [("awready", has_address), ("wready", has_data), ("arready", has_read)]
+    {
         b.drive(pin(signal), b.not(is_full));
     }
-    for (valid, response, has_one) in [("bvalid", "bresp", has_written), ("rvalid", "rresp", has_read)] {
+    for (valid, response, has_one) in
+        [("bvalid", "bresp", has_written), ("rvalid", "rresp", has_read)]
+    {
         b.drive(pin(valid), has_one);
         b.drive(pin(response), b.constant(0, 2));
     }
@@ -90,7 +96,8 @@ impl Subordinate<'_> {
         b.drive(ports[self.control.start], start);
 
         let events = [(fixed::DONE_INTERRUPT, done), (fixed::READY_INTERRUPT, begins)];
-        let enables = events.map(|(bit, _)| (bit, self.setting("interrupt_enable", fixed::INTERRUPT_ENABLE, bit)));
+        let enables = events
+            .map(|(bit, _)| (bit, self.setting("interrupt_enable", fixed::INTERRUPT_ENABLE, bit)));
         let pending = [0, 1].map(|number| {
             let ((bit, event), pending) = (events[number], b.flag("interrupt_status"));
             let toggled = b.xor(pending, self.writes_one(fixed::INTERRUPT_STATUS, bit));
@@ -136,7 +143,14 @@ impl Subordinate<'_> {
         });
         let written = b.concat(bytes.collect::<Vec<_>>());
         let is_idle = b.not(ports[self.control.busy]);
-        b.drive(port, if register.is_live { written } else { b.delay(format!("{name}_latched"), is_idle, written) });
+        b.drive(
+            port,
+            if register.is_live {
+                written
+            } else {
+                b.delay(format!("{name}_latched"), is_idle, written)
+            },
+        );
         written
     }
 
@@ -150,7 +164,8 @@ impl Subordinate<'_> {
     /// A bit that an event sets, and that reading the control register clears.
     fn until_read(&self, name: &str, event: Net) -> Net {
         let (b, flag) = (self.scope.b, self.scope.b.flag(name));
-        let is_read = b.and(self.access.reads, b.equals(self.access.read_offset, fixed::CONTROL / 4));
+        let is_read =
+            b.and(self.access.reads, b.equals(self.access.read_offset, fixed::CONTROL / 4));
         b.connect(flag, b.or(event, b.and_not(flag, is_read)));
         flag
     }

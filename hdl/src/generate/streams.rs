@@ -177,7 +177,8 @@ impl<'a> Streams<'a> {
         let wire = |part: &str, width| b.wire(format!("{name}_{part}"), width);
         if let Some(port) = input {
             let (valid, ready) = (b.high(), wire("take", 1));
-            self.sources.insert(fifo, Source { valid, data: ports[port], ready, takers: Vec::new() });
+            self.sources
+                .insert(fifo, Source { valid, data: ports[port], ready, takers: Vec::new() });
         }
         if let Some(port) = output {
             let (valid, data) = (wire("offer", 1), wire("entry", width));

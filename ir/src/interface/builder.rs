@@ -7,7 +7,9 @@ use super::PortDirection::{Input, Output};
 use super::channel::{bits_used, port_suffix, route_fields, route_whole};
 use super::*;
 use crate::traverse::for_each_stmt;
-use crate::{Argument, Array, ArrayId, Direction, Param, ParamKind, Ports, StmtKind, Stream, Type, axi};
+use crate::{
+    Argument, Array, ArrayId, Direction, Param, ParamKind, Ports, StmtKind, Stream, Type, axi,
+};
 
 pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Interface {
     let kernel = &program.kernels[id];
@@ -51,7 +53,20 @@ pub(super) fn build(program: &Program, id: KernelId, options: &Options) -> Inter
     let params = params.collect();
 
     let (ports, reset_low) = (builder.ports, options.reset_low);
-    Interface { module, ports, clock, reset, reset_low, clock_enable, control, lite, managers, error, result, params }
+    Interface {
+        module,
+        ports,
+        clock,
+        reset,
+        reset_low,
+        clock_enable,
+        control,
+        lite,
+        managers,
+        error,
+        result,
+        params,
+    }
 }
 
 struct Builder<'a> {

@@ -67,10 +67,10 @@ pub(super) fn manager_signals(bus_bytes: u32) -> Vec<Signal> {
 
 pub(super) fn lite_signals(address_bits: u32) -> Vec<Signal> {
     [
-        channel("aw", Input, &[("addr", address_bits)]),
+        channel("aw", Input, &[("addr", address_bits), ("prot", 3)]),
         channel("w", Input, &[("data", 32), ("strb", 4)]),
         channel("b", Output, &[("resp", 2)]),
-        channel("ar", Input, &[("addr", address_bits)]),
+        channel("ar", Input, &[("addr", address_bits), ("prot", 3)]),
         channel("r", Output, &[("data", 32), ("resp", 2)]),
     ]
     .concat()

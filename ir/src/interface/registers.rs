@@ -77,7 +77,9 @@ impl RegisterMap {
                 }
                 (ParamKind::Array(_) | ParamKind::Stream(_), _) => {}
                 (_, Direction::In) => map.add(name.clone(), ty, Content::Input(position), is_live),
-                (_, Direction::Out) => map.add(name.clone(), ty, Content::Output(position), is_live),
+                (_, Direction::Out) => {
+                    map.add(name.clone(), ty, Content::Output(position), is_live)
+                }
                 (_, Direction::InOut) => {
                     map.add(name.clone(), ty, Content::Input(position), is_live);
                     map.add(format!("{name}_out"), ty, Content::Output(position), is_live);

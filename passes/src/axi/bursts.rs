@@ -191,11 +191,13 @@ impl<'s> Planner<'_, 's> {
     /// Cuts each group of the innermost loop into runs.
     fn find_runs(&mut self, node: &For) {
         let groups = std::mem::take(&mut self.nest.last_mut().expect("it was entered").groups);
-        let (index, limit) = (self.kernel.read(node.index), self.plan.runs.len() + MAX_RUNS_IN_A_LOOP);
+        let (index, limit) =
+            (self.kernel.read(node.index), self.plan.runs.len() + MAX_RUNS_IN_A_LOOP);
         for (writes, indices, elements) in groups {
             // A run longer than its stride would overlap the next, and so make no burst.
             let stride = (indices[indices.len() - 1].coefficient(index) * &node.step).abs();
-            let longest = if stride.is_zero() { MAX_RUN_LENGTH } else { stride.clamp_to(MAX_RUN_LENGTH) };
+            let longest =
+                if stride.is_zero() { MAX_RUN_LENGTH } else { stride.clamp_to(MAX_RUN_LENGTH) };
 
             let elements = elements.into_iter().filter(|(_, it)| it.is_in_range).collect_vec();
             let stretches = elements.chunk_by(|a, b| &a.0 + 1 == b.0);

@@ -37,9 +37,12 @@ impl Channels {
     pub fn claim(&mut self, kernel: &mut Kernel, demand: Demand) -> Channel {
         let suits = |&number: &usize| {
             let Channel { fences, entry_bytes, levels, .. } = self.channels[number];
-            (fences.is_some(), entry_bytes, levels) == (demand.writes, demand.entry_bytes, demand.levels)
+            (fences.is_some(), entry_bytes, levels)
+                == (demand.writes, demand.entry_bytes, demand.levels)
         };
-        let Some(position) = self.free.iter().position(suits) else { return self.add(kernel, demand) };
+        let Some(position) = self.free.iter().position(suits) else {
+            return self.add(kernel, demand);
+        };
         let channel = &mut self.channels[self.free.remove(position)];
         channel.longest = channel.longest.max(demand.longest);
         *channel

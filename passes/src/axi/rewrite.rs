@@ -124,7 +124,8 @@ impl Rewriter<'_> {
     fn end_iteration(&mut self, kernel: &mut Kernel, number: usize, out: &mut Output) {
         let Some(lanes) = self.stretch.kept.remove(&number) else { return };
         let lanes = lanes.into_iter().map(|vars| vars.map(|var| kernel.read(var)));
-        let lanes: Vec<_> = lanes.map(|[value, is_enabled]| Written { value, is_enabled }).collect();
+        let lanes: Vec<_> =
+            lanes.map(|[value, is_enabled]| Written { value, is_enabled }).collect();
         self.give(Transfers { kernel, out, predicate: None }, self.stretch.open[&number], &lanes);
     }
 
@@ -162,7 +163,8 @@ impl Rewriter<'_> {
                 let channel = self.channels.claim_like(kernel, inner);
                 let index = kernel.exprs.constant(0);
                 let streams = channel.streams().into_iter();
-                arguments.extend(streams.map(|(stream, _)| Argument::Stream(Lane { stream, index })));
+                arguments
+                    .extend(streams.map(|(stream, _)| Argument::Stream(Lane { stream, index })));
                 lent.push(channel);
             }
             call.arguments[extension.first..][..arguments.len()].clone_from_slice(&arguments);

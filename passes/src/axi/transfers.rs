@@ -22,7 +22,13 @@ pub struct Written {
 }
 
 /// What it takes to move `lanes` elements at a time, in rows of up to `length` elements.
-pub fn demand(kernel: &Kernel, channels: &Channels, writes: bool, lanes: u32, length: u64) -> Demand {
+pub fn demand(
+    kernel: &Kernel,
+    channels: &Channels,
+    writes: bool,
+    lanes: u32,
+    length: u64,
+) -> Demand {
     let array = &kernel.arrays[channels.array];
     let bytes = lanes * array.element_bytes();
     let entry_bytes = channels.geometry.bus_bytes.min(1 << bytes.trailing_zeros());
@@ -89,7 +95,10 @@ impl Transfers<'_> {
         for _ in 0..lanes * bytes / channel.entry_bytes {
             let entry = self.read(channel.data);
             for low in (0..channel.entry_bytes).step_by(piece as usize) {
-                pieces.push((self.kernel.exprs.slice(entry, 8 * low, width.min(8 * piece)), 8 * piece));
+                pieces.push((
+                    self.kernel.exprs.slice(entry, 8 * low, width.min(8 * piece)),
+                    8 * piece,
+                ));
             }
         }
         let elements = pieces.chunks((bytes / piece) as usize);
@@ -99,7 +108,8 @@ impl Transfers<'_> {
     /// Hands over the next elements.
     pub fn give(&mut self, channel: Channel, lanes: &[Written]) {
         let Kernel { arrays, exprs, .. } = self.kernel;
-        let (bytes, element) = (arrays[channel.array].element_bytes(), arrays[channel.array].element);
+        let (bytes, element) =
+            (arrays[channel.array].element_bytes(), arrays[channel.array].element);
         let piece = bytes.min(channel.entry_bytes);
         let (all, none) = (exprs.constant(Int::mask(piece)), exprs.constant(0));
 

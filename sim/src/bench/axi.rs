@@ -16,7 +16,8 @@ use super::handshake::{Inlet, Outlet};
 use super::pins::Pins;
 pub(super) use image::Image;
 
-const ADDRESS_SIGNALS: [&str; 9] = ["addr", "len", "size", "burst", "id", "lock", "cache", "prot", "qos"];
+const ADDRESS_SIGNALS: [&str; 9] =
+    ["addr", "len", "size", "burst", "id", "lock", "cache", "prot", "qos"];
 const INCREMENTING: u64 = 1;
 const OKAY: Int = Int::ZERO;
 
@@ -71,10 +72,10 @@ impl AxiMemory {
 
     pub fn drive(&mut self, pins: &mut Pins, stall: f64) {
         for inlet in [&mut self.ar, &mut self.aw, &mut self.w] {
- inlet.drive(pins, stall);
-}
+            inlet.drive(pins, stall);
+        }
         self.r.drive(pins, stall);
-self.b.drive(pins, stall);
+        self.b.drive(pins, stall);
     }
 
     pub fn sample(&mut self, pins: &mut Pins) -> Result<(), Error> {
@@ -94,10 +95,13 @@ self.b.drive(pins, stall);
             self.open_reads -= 1;
         }
         if self.b.sample(pins)?.is_some() {
-            for (address, byte) in self.unanswered.pop_front().expect("each response has its write") {
+            for (address, byte) in self.unanswered.pop_front().expect("each response has its write")
+            {
                 let stored = self.images.iter_mut().any(|it| it.store(address, byte, pins.cycle));
                 if !stored {
-                    let what = format!("has written {byte:#x} to {address:#x}, where no output's bits are");
+                    let what = format!(
+                        "has written {byte:#x} to {address:#x}, where no output's bits are"
+                    );
                     return Err(pins.violation(self.w.valid(), &what));
                 }
             }
@@ -149,7 +153,8 @@ self.b.drive(pins, stall);
 
     /// Promises a response to the oldest write, if all of it has come.
     fn gather_write(&mut self) -> Result<(), String> {
-        let Some(burst) = self.addresses.pop_front_if(|it| it.beats <= self.beats.len() as u64) else {
+        let Some(burst) = self.addresses.pop_front_if(|it| it.beats <= self.beats.len() as u64)
+        else {
             return Ok(());
         };
         let (bytes, mut stores) = (self.bundle.bus_bytes, Vec::new());
@@ -157,7 +162,8 @@ self.b.drive(pins, stall);
             if beat[0].is_zero() == (number + 1 == burst.beats) {
                 return Err(format!("has the wrong `wlast` on beat {number} of {}", burst.beats));
             }
-            let (first, data) = (burst.address + number * u64::from(bytes), image::bytes(&beat[1], bytes));
+            let (first, data) =
+                (burst.address + number * u64::from(bytes), image::bytes(&beat[1], bytes));
             let strobed = (0..bytes).filter(|&lane| beat[2].bit(lane));
             stores.extend(strobed.map(|lane| (first + u64::from(lane), data[lane as usize])));
         }

@@ -42,7 +42,9 @@ impl Control {
             let input = |content| Input { content, port: interface.port_for(content), is_live };
             match ports {
                 ParamPorts::Scalar { .. } => {
-                    inputs.extend((param.direction != Direction::Out).then(|| input(Content::Input(index))));
+                    inputs.extend(
+                        (param.direction != Direction::Out).then(|| input(Content::Input(index))),
+                    );
                     let ty = (param.direction != Direction::In).then(|| param.data.ty());
                     outputs.extend(ty.map(|ty| output(Content::Output(index), ty)));
                 }

@@ -34,7 +34,11 @@ pub(super) struct Outlet {
 impl Wires {
     fn new(bus: &Bus, channel: &str, payload: &[&str]) -> Wires {
         let port = |signal: &&str| bus[&format!("{channel}{signal}")];
-        Wires { valid: port(&"valid"), ready: port(&"ready"), payload: payload.iter().map(port).collect() }
+        Wires {
+            valid: port(&"valid"),
+            ready: port(&"ready"),
+            payload: payload.iter().map(port).collect(),
+        }
     }
 }
 
@@ -60,10 +64,14 @@ impl Inlet {
     pub fn sample(&mut self, pins: &mut Pins) -> Result<Option<Vec<Int>>, Error> {
         let mut offer = None;
         if pins.is_high(self.wires.valid)? {
-            offer = Some(self.wires.payload.iter().map(|&port| pins.get(port)).collect::<Result<_, _>>()?);
+            offer = Some(
+                self.wires.payload.iter().map(|&port| pins.get(port)).collect::<Result<_, _>>()?,
+            );
         }
         if self.waiting.is_some() && self.waiting != offer {
-            return Err(pins.violation(self.wires.valid, "does not hold its offer until it is taken"));
+            return Err(
+                pins.violation(self.wires.valid, "does not hold its offer until it is taken")
+            );
         }
         self.waiting = offer.take_if(|_| !self.is_ready);
         Ok(offer)

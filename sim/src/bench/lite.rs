@@ -62,7 +62,8 @@ impl Host {
             let some = pins.random.below(16) as u32;
             for strobes in [some, some ^ ALL_BYTES] {
                 let idle = (0..4).filter(|byte| strobes >> byte & 1 == 0);
-                let junk = idle.fold(Int::ZERO, |junk, byte| junk | pins.random.bits(8) << (8 * byte));
+                let junk =
+                    idle.fold(Int::ZERO, |junk, byte| junk | pins.random.bits(8) << (8 * byte));
                 self.accesses.push_back(Access::Write { offset, data: &wanted ^ junk, strobes });
             }
         }
@@ -86,7 +87,11 @@ impl Host {
         let offsets: Vec<u32> = latched.map(|register| register.offset).collect();
         if !offsets.is_empty() {
             let offset = offsets[pins.random.below(offsets.len() as u64) as usize];
-            self.accesses.push_back(Access::Write { offset, data: pins.random.bits(32), strobes: ALL_BYTES });
+            self.accesses.push_back(Access::Write {
+                offset,
+                data: pins.random.bits(32),
+                strobes: ALL_BYTES,
+            });
         }
     }
 
@@ -94,7 +99,9 @@ impl Host {
     pub fn read_out(&mut self) {
         let outputs = self.map.registers.iter().filter(|register| !register.is_writable());
         let words = outputs.flat_map(|it| (0..it.words()).map(|word| it.offset + 4 * word));
-        self.accesses.extend([fixed::CONTROL].into_iter().chain(words).map(|offset| Access::Read { offset }));
+        self.accesses.extend(
+            [fixed::CONTROL].into_iter().chain(words).map(|offset| Access::Read { offset }),
+        );
         self.write_bit(fixed::INTERRUPT_STATUS, fixed::DONE_INTERRUPT);
     }
 
@@ -141,12 +148,15 @@ impl Host {
     }
 
     pub fn sample(&mut self, pins: &mut Pins) -> Result<(), Error> {
-        let is_sent = self.age.is_some() && self.aw.is_empty() && self.w.is_empty() && self.ar.is_empty();
+        let is_sent =
+            self.age.is_some() && self.aw.is_empty() && self.w.is_empty() && self.ar.is_empty();
         let reads = matches!(self.accesses.front(), Some(Access::Read { .. }));
         for (inlet, is_due) in [(&mut self.b, is_sent && !reads), (&mut self.r, is_sent && reads)] {
             let answer = inlet.sample(pins)?;
             if !is_due && (answer.is_some() || inlet.is_waiting()) {
-                return Err(pins.violation(inlet.valid(), "answers an access that has not been made"));
+                return Err(
+                    pins.violation(inlet.valid(), "answers an access that has not been made")
+                );
             }
             let Some(answer) = answer else { continue };
             if !answer[0].is_zero() {
@@ -162,7 +172,9 @@ impl Host {
             outlet.sample(pins)?;
         }
         if self.age.is_some_and(|age| age > PATIENCE) {
-            return Err(pins.violation(if reads { self.r.valid() } else { self.b.valid() }, "never comes"));
+            return Err(
+                pins.violation(if reads { self.r.valid() } else { self.b.valid() }, "never comes")
+            );
         }
         Ok(())
     }

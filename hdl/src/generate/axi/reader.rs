@@ -19,15 +19,16 @@ impl Reader {
         let Site { b, bundle, channel, .. } = *site;
         let row = site.rows(streams);
         // Without levels, the kernel takes a whole row before it asks for another.
-        let useful = if channel.levels > 0 { u64::MAX } else { site.row_beats() / site.burst_beats() + 1 };
+        let useful =
+            if channel.levels > 0 { u64::MAX } else { site.row_beats() / site.burst_beats() + 1 };
         let bursts = useful.min(bundle.outstanding.into());
         let depth = (bursts * site.burst_beats()).max(2);
-        let beats = Fifo::unprobed(b, &site.part("beats"), 8 * bundle.bus_bytes, depth);
+        let beats = Fifo::without_probe(b, &site.part("beats"), 8 * bundle.bus_bytes, depth);
 
         // For each row that was asked for: its last entry's number, and where it begins in a beat.
         let shape = b.concat([b.decrement(row.entries), site.position(row.address)]);
         let rows = if channel.levels > 0 { bursts + 1 } else { 2 };
-        let shapes = Fifo::unprobed(b, &site.part("shapes"), b.width(shape), rows);
+        let shapes = Fifo::without_probe(b, &site.part("shapes"), b.width(shape), rows);
 
         let promised = site.counter("promised", Type::index_for(depth + 1).width);
         let most = b.constant(depth - site.burst_beats(), b.width(promised));
@@ -62,7 +63,8 @@ fn ask(site: &Site, row: &Row, may_accept: Net, has_room: Net) -> (Burst, Net) {
     b.connect_when(left, granted, b.add(left, b.not(b.resize(most, bits))));
 
     let goes_on = b.and_not(is_asking, b.and(granted, is_final));
-    let accepts = b.name(site.part("accepts"), b.all([row.queue.can_pop, may_accept, b.not(goes_on)]));
+    let accepts =
+        b.name(site.part("accepts"), b.all([row.queue.can_pop, may_accept, b.not(goes_on)]));
     b.connect(is_asking, b.or(goes_on, accepts));
     b.connect_when(address, accepts, site.beat(row.address));
     b.connect_when(left, accepts, b.resize(site.beat(last_byte), bits));
@@ -94,7 +96,11 @@ fn unpack(site: &Site, shapes: Fifo, beats: Fifo, entries: Fifo) -> Net {
 
     let kept = (bytes > 1).then(|| {
         let width = 8 * (bytes - 1);
-        b.delay(site.part("kept"), leaves, b.slice(beats.front, b.width(beats.front) - width, width))
+        b.delay(
+            site.part("kept"),
+            leaves,
+            b.slice(beats.front, b.width(beats.front) - width, width),
+        )
     });
     let window = b.concat([beats.front].into_iter().chain(kept));
     let shifted = b.binary(Binary::Shr, window, scaled(b, end, 8), b.width(window));

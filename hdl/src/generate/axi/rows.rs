@@ -31,13 +31,22 @@ impl Site<'_> {
         let commands = self.stream_from_kernel(streams, commands);
         let queue = Fifo::skid(b, &self.part("rows"), offset_bits + 64);
 
-        let (moved, is_last) = self.step_through_levels(commands.front, b.and(commands.can_pop, queue.can_push));
+        let (moved, is_last) =
+            self.step_through_levels(commands.front, b.and(commands.can_pop, queue.can_push));
         let offset = b.add(b.slice(commands.front, 0, offset_bits), moved);
         let entries = b.slice(commands.front, offset_bits, offset_bits);
-        queue.push(b, commands.can_pop, b.concat([entries, b.add(self.base, b.resize(offset, 64))]));
+        queue.push(
+            b,
+            commands.can_pop,
+            b.concat([entries, b.add(self.base, b.resize(offset, 64))]),
+        );
         commands.pop(b, b.and(queue.can_push, is_last));
 
-        Row { queue, address: b.slice(queue.front, 0, 64), entries: b.slice(queue.front, 64, offset_bits) }
+        Row {
+            queue,
+            address: b.slice(queue.front, 0, 64),
+            entries: b.slice(queue.front, 64, offset_bits),
+        }
     }
 
     /// A buffer that the kernel writes.

@@ -30,7 +30,7 @@ impl Writer {
         let row = site.rows(streams);
         // One burst is gathered while the last is sent.
         let depth = (2 * site.burst_beats()).max(4);
-        let beats = Fifo::unprobed(b, &site.part("beats"), 9 * bundle.bus_bytes + 1, depth);
+        let beats = Fifo::without_probe(b, &site.part("beats"), 9 * bundle.bus_bytes + 1, depth);
         let address_bits = b.width(site.beat(row.address));
         let bursts = Fifo::skid(b, &site.part("bursts"), address_bits + 8);
 
@@ -40,7 +40,8 @@ impl Writer {
         let closes = gather(site, &row, &beat, bursts);
         beats.push(b, beat.is_made, b.concat([closes, beat.bits]));
 
-        let (granted, answered) = (b.wire(site.part("granted"), 1), b.wire(site.part("answered"), 1));
+        let (granted, answered) =
+            (b.wire(site.part("granted"), 1), b.wire(site.part("answered"), 1));
         bursts.pop(b, granted);
         let most = u64::from(bundle.outstanding) + 2;
         let pending = site.counter("pending", Type::index_for(most + 1).width);
@@ -52,7 +53,8 @@ impl Writer {
         fences.push(b, passes, b.low());
         row.queue.pop(b, b.or(beat.ends_row, passes));
 
-        let (address, length) = (b.slice(bursts.front, 8, address_bits), b.slice(bursts.front, 0, 8));
+        let (address, length) =
+            (b.slice(bursts.front, 8, address_bits), b.slice(bursts.front, 0, 8));
         Writer { burst: Burst { valid: bursts.can_pop, address, length, granted }, beats, answered }
     }
 }
@@ -61,7 +63,8 @@ impl Writer {
 /// the end of a row takes a cycle of its own.
 fn pack(site: &Site, row: &Row, entries: Fifo, may_pack: Net) -> Beat {
     let (b, bytes, bus) = (site.b, site.channel.entry_bytes, site.bundle.bus_bytes);
-    let (taken, has_tail) = (site.counter("taken", b.width(row.entries)), b.flag(site.part("has_tail")));
+    let (taken, has_tail) =
+        (site.counter("taken", b.width(row.entries)), b.flag(site.part("has_tail")));
     let position = site.position_after(row.address, taken);
     let is_last = b.eq(b.increment(taken), row.entries);
     let fills = site.carries(position, bytes);
@@ -78,9 +81,14 @@ fn pack(site: &Site, row: &Row, entries: Fifo, may_pack: Net) -> Beat {
     let merge = |part: &str, low: u32, unit: u32| {
         let (kept, width) = (site.counter(part, unit * bus), unit * bus);
         let fresh = cleared(b, has_tail, b.slice(entries.front, low, unit * bytes));
-        let placed = b.binary(Binary::Shl, b.resize(fresh, 2 * width), scaled(b, position, unit), 2 * width);
+        let placed =
+            b.binary(Binary::Shl, b.resize(fresh, 2 * width), scaled(b, position, unit), 2 * width);
         let merged = b.or(kept, b.slice(placed, 0, width));
-        b.connect_when(kept, b.or(takes, flushes), b.mux(is_made, b.slice(placed, width, width), merged));
+        b.connect_when(
+            kept,
+            b.or(takes, flushes),
+            b.mux(is_made, b.slice(placed, width, width), merged),
+        );
         merged
     };
     let bits = b.concat([merge("strobes", 8 * bytes, 1), merge("bytes", 0, 8)]);

@@ -64,7 +64,8 @@ impl Pipeline<'_, '_> {
             }
             NodeKind::Poll(_, question) => {
                 let kind = ProbeKind::Poll { stream: fifo.stream, lane: fifo.index, question };
-                let answer = if question == Question::Value { streams.source(fifo).data } else { is_open };
+                let answer =
+                    if question == Question::Value { streams.source(fifo).data } else { is_open };
                 b.probe(kind, streams.name(fifo), node.span, b.concat([answer, tries]));
                 (b.high(), Some(answer))
             }

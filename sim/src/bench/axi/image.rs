@@ -30,7 +30,13 @@ impl Image {
     }
 
     /// Lays out a call's data at a random base, with junk as padding and in unwritten elements.
-    pub fn load(&mut self, kernel: &Kernel, inputs: &[Value], is_aligned: bool, random: &mut Random) {
+    pub fn load(
+        &mut self,
+        kernel: &Kernel,
+        inputs: &[Value],
+        is_aligned: bool,
+        random: &mut Random,
+    ) {
         self.shape = array_shape(kernel, &self.array, inputs);
         let (count, size) = (self.shape.iter().product::<u64>(), self.array.element_bytes());
         let unit = if is_aligned { size.into() } else { 1 };
@@ -41,7 +47,8 @@ impl Image {
         let given = if let Value::Array(elements) = &inputs[self.param] { elements } else { &none };
         (self.bytes, self.written) = Default::default();
         for position in 0..count as usize {
-            let (value, junk) = (given.get(position).and_then(Option::as_ref), random.bits(8 * size));
+            let (value, junk) =
+                (given.get(position).and_then(Option::as_ref), random.bits(8 * size));
             let bits = value.map_or(junk.clone(), |value| &junk ^ (&junk ^ value).low_bits(width));
             self.bytes.extend(bytes(&bits, size));
             self.written.push(value.map(|_| 0));

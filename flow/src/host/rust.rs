@@ -1,0 +1,40 @@
+//! The Rust module.
+
+use itertools::Itertools;
+use kerf_ir::interface::Register;
+
+use super::{constants, describe, each, fill, native_bits};
+
+pub fn module(module: &str, registers: &[Register]) -> String {
+    let constants = constants(registers)
+        .map(|(name, value)| format!("pub const {name}: u32 = {value};"))
+        .join("\n");
+    let fields =
+        [("constants", &*constants), ("accessors", &each(registers, accessors)), ("top", module)];
+    fill(include_str!("driver.rs.in"), &fields)
+}
+
+fn accessors(register: &Register) -> String {
+    let (name, upper, words) =
+        (register.name.to_lowercase(), register.name.to_uppercase(), register.words());
+    let (offset, signed) = (format!("{upper}_OFFSET"), register.ty.signed);
+    let (ty, read, write) = match native_bits(register) {
+        Some(bits) => {
+            let ty = format!("{}{bits}", if signed { 'i' } else { 'u' });
+            let read = format!("self.read_number({offset}, {upper}_BITS, {signed}) as {ty}");
+            (ty, read, format!("self.write_number({offset}, {upper}_BITS, value.into())"))
+        }
+        None => {
+            let write = format!("self.write_words({offset}, &value)");
+            (format!("[u32; {words}]"), format!("self.read_words({offset})"), write)
+        }
+    };
+
+    let method = |head: String, body: String| {
+        format!("\n    /// {}\n    pub fn {head} {{\n        {body}\n    }}\n", describe(register))
+    };
+    let setter = register
+        .is_writable()
+        .then(|| method(format!("set_{name}(&mut self, value: {ty})"), write));
+    method(format!("get_{name}(&mut self) -> {ty}"), read) + &setter.unwrap_or_default()
+}
