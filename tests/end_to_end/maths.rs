@@ -39,7 +39,7 @@ fn double_precision_is_accurate() {
 
 #[test]
 fn other_float_formats_are_accurate() {
-    let small = [(2, 1), (3, 2), (4, 3), (5, 2), (8, 7), (15, 1)];
+    let small = [(4, 3), (8, 7), (15, 1)];
     let large = [(2, 112), (6, 51), (15, 112)];
     for (exponent, mantissa) in small.into_iter().chain(large) {
         let format = Format::new(exponent, mantissa).unwrap();
@@ -51,13 +51,33 @@ fn other_float_formats_are_accurate() {
 #[test]
 fn fixed_point_is_accurate() {
     check_fixed(Type::signed(16), 12, by_effort(500, 1 << 16), 500);
-    let signed = [(2, 1), (8, 0), (16, 15), (32, 16), (64, 0), (128, 100)];
+    let signed = [(8, 0), (16, 15), (32, 16), (64, 0), (128, 100)];
     for (width, fraction) in signed {
         check_fixed(Type::signed(width), fraction, by_effort(256, 5_000), by_effort(0, 50));
     }
     for (width, fraction) in [(1, 1), (8, 4), (16, 16), (40, 3)] {
         check_fixed(Type::unsigned(width), fraction, by_effort(256, 5_000), by_effort(0, 50));
     }
+}
+
+/// A few bits are enough to reach the ends of every value's range inside the library.
+#[test]
+fn small_types_are_accurate_for_every_value() {
+    let most = by_effort(2, 6);
+    for (exponent, mantissa) in (2..=most).cartesian_product(1..=most) {
+        check_float(Format::new(exponent, mantissa).unwrap(), usize::MAX, 0);
+    }
+    for (whole, fraction) in (1..most).cartesian_product(0..most) {
+        check_fixed(Type::signed(whole + fraction), fraction, usize::MAX, 0);
+    }
+}
+
+/// 177 is very nearly a half below a multiple of π/2.
+#[test]
+fn a_remainder_that_rounds_to_minus_a_half_is_squared_in_full() {
+    let angle = Format::BF16.from_fixed(&177.into(), 0);
+    let error = |function, x: &Int, y: &Int| errors::of_float(Format::BF16, function, x, y);
+    check("bf16", &[Function::Sin, Function::Cos], &[angle], 1, error);
 }
 
 /// The sine's range reduction keeps just enough bits for this.
