@@ -7,6 +7,7 @@ mod circuit;
 mod host;
 mod operands;
 mod published;
+mod sums;
 
 use itertools::Itertools;
 use kerf_ir::float::{Fixed, Format, Operation};
@@ -30,7 +31,7 @@ fn operations(own: Format) -> Vec<Operation> {
     operations
         .retain(|it| has_accum || !matches!(it, Operation::AccumAdd(_) | Operation::AccumRound(_)));
 
-    let others = [format(2, 30), format(12, 2), Format::F32];
+    let others = [format(2, 30), format(12, 2), Format::F32].into_iter().filter(|it| *it != own);
     operations.extend(others.map(|to| Operation::Convert { from: own, to }));
     for (ty, fraction) in [(Type::signed(32), 0), (Type::unsigned(9), 9), (Type::signed(70), 40)] {
         let fixed = Fixed { ty, fraction };

@@ -28,7 +28,7 @@ fn operators_stay_within_their_budgets() {
         (FromFixed { from: i32, to: F32 }, 325),
         (ToFixed { from: F32, to: i32, nearest: false }, 350),
         (Convert { from: F32, to: Format::F64 }, 250),
-        (Convert { from: Format::F64, to: F32 }, 500),
+        (Convert { from: Format::F64, to: F32 }, 350),
         (AccumAdd(F32), 1400),
         (AccumRound(F32), 1400),
     ];

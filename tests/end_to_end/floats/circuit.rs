@@ -60,20 +60,47 @@ fn check_kernel(
 
 /// A kernel that applies the operation to arrays of bits.
 pub fn source(operation: Operation) -> String {
-    let types = operation.operand_types();
-    let operands = types.iter().zip(["a", "b", "c"]);
-    let params = operands.clone().map(|(ty, name)| format!("{name}: {ty}[n]")).join(", ");
-    let arguments = operands.map(|(_, name)| format!("{name}[i]")).join(", ");
-    format!(
-        "use {:?};
-        kernel k(out y: {}[n <= {BATCH}], {params}) {{
-            for i in 0..n {{ y[i] = {}::<{}>({arguments}); }}
-        }}",
-        repository().join("frontend/library/floats.kerf"),
-        operation.result_type(),
-        operation.name(),
-        operation.parameters().iter().join(", "),
-    )
+    let operands = operation.operand_types().into_iter().zip(["a", "b", "c"]);
+    let params = operands.map(|(ty, name)| format!("{name}: {ty}[n]")).join(", ");
+    let (result, value) = (operation.result_type(), expression(operation));
+    let kernel = format!(
+        "kernel k(out y: {result}[n <= {BATCH}], {params}) {{
+            for i in 0..n {{ y[i] = ({value}) as bits {result}; }}
+        }}"
+    );
+
+    // The language hides the bits of an `accum`, so these two are called from their file.
+    match operation {
+        Operation::AccumAdd(_) | Operation::AccumRound(_) => {
+            format!("use {:?}; {kernel}", repository().join("frontend/library/accum.kerf"))
+        }
+        _ => kernel,
+    }
+}
+
+fn expression(operation: Operation) -> String {
+    use Operation::*;
+    let [a, b, c] = ["a", "b", "c"].map(|it| format!("({it}[i] as bits {})", operation.format()));
+    let function = operation.name().trim_start_matches("float_");
+    let generics = operation.parameters().iter().join(", ");
+    match operation {
+        Neg(_) => format!("-{a}"),
+        Add(_) => format!("{a} + {b}"),
+        Mul(_) => format!("{a} * {b}"),
+        Div(_) => format!("{a} / {b}"),
+        Eq(_) => format!("{a} == {b}"),
+        Lt(_) => format!("{a} < {b}"),
+        Le(_) => format!("{a} <= {b}"),
+        Abs(_) | Sqrt(_) | Floor(_) | Ceil(_) => format!("{function}({a})"),
+        Min(_) | Max(_) => format!("{function}({a}, {b})"),
+        Fma(_) => format!("fma({a}, {b}, {c})"),
+        Convert { to, .. } => format!("{a} as {to}"),
+        FromFixed { from, to } => format!("(a[i] as bits {from}) as {to}"),
+        ToFixed { to, nearest: false, .. } => format!("{a} as {to}"),
+        ToFixed { to, nearest: true, .. } => format!("{a} as round {to}"),
+        AccumAdd(_) => format!("{function}::<{generics}>(a[i], b[i])"),
+        AccumRound(_) => format!("{function}::<{generics}>(a[i])"),
+    }
 }
 
 fn without_natives(program: &Program) -> Program {
