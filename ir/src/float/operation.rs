@@ -51,7 +51,7 @@ impl Operation {
         .map(|operation| operation(format))
     }
 
-    /// The operation with this [name](Operation::name) and these [parameters](Operation::parameters).
+    /// The operation with this [`Operation::name`] and these [`Operation::parameters`].
     pub fn named(name: &str, parameters: &[u32]) -> Option<Operation> {
         let [exponent, mantissa, rest @ ..] = parameters else { return None };
         let format = Format::new(*exponent, *mantissa)?;
