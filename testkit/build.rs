@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-const TOOLS: [&str; 4] = ["iverilog", "verilator", "yosys", "z3"];
+const TOOLS: [&str; 5] = ["python3", "iverilog", "verilator", "yosys", "z3"];
 
 fn main() {
     for variable in ["PATH", "KERF_TEST_DATA", "KERF_TEST_REQUIRE"] {

@@ -30,6 +30,8 @@ pub enum Feature {
     Directives,
     /// Process networks
     Dataflow,
+    /// `axi` arrays and `control(axilite)`
+    Buses,
 }
 
 /// The features that a program may use, and those that every program is to be offered.

@@ -90,6 +90,30 @@ impl Builder<'_, '_> {
         self.poll(lane, Question::Value, data)
     }
 
+    /// A `live` input that is itself the argument for a `live` parameter is not polled here, so
+    /// that the callee can go on following it.
+    pub fn pass_live_inputs_on(&mut self, callee: KernelId, arguments: &mut [Argument]) {
+        let (callee, call) = (&self.world.program.kernels[callee], self.here());
+        for (position, _) in callee.live_params() {
+            let Some(Argument::Value(value)) = arguments.get_mut(position) else { continue };
+            let polled = self.kernel.exprs.as_var(*value);
+            let recent = self.block.iter().enumerate().rev();
+            let mut own = recent.take_while(|(_, stmt)| stmt.span.start >= call.start);
+            let found = own.find_map(|(at, stmt)| match &stmt.kind {
+                StmtKind::Poll(poll) if Some(poll.var) == polled => {
+                    Some((at, self.kernel.live_var(poll.lane.stream)?))
+                }
+                _ => None,
+            });
+            if let Some((at, var)) = found
+                && self.kernel.vars[var].ty == callee.params[position].data.ty()
+            {
+                self.block.remove(at);
+                *value = self.kernel.read(var);
+            }
+        }
+    }
+
     /// Shows each `live` output at the start, and whenever it has been assigned.
     pub fn publish_live_outputs(&mut self) {
         let kernel = &mut self.kernel;

@@ -124,6 +124,7 @@ impl Builder<'_, '_> {
         };
         self.check_overlap(&passing.regions)?;
 
+        self.pass_live_inputs_on(callee.id, &mut passing.arguments);
         let (site, arguments) = (self.kernel.new_site(), std::mem::take(&mut passing.arguments));
         let is_operator = self.world.program.kernels[callee.id].is_operator();
         let call = Call { callee: callee.id, site, arguments, result: result_var, is_operator };

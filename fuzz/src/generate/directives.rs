@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Generator;
 use super::scope::{Dim, Variable};
-use crate::Feature::Directives;
+use crate::Feature::{Buses, Directives};
 
 impl Generator {
     /// Puts a directive in place or, in the top kernel, perhaps in the schedule.
@@ -58,7 +58,27 @@ impl Generator {
         self.attach(&indices[0], directive)
     }
 
+    /// The directive before the top kernel.
+    pub(super) fn control_directive(&mut self) -> &'static str {
+        if self.sometimes(Buses, 25) { "#[control(axilite)]\n" } else { "" }
+    }
+
+    /// The arrays of a bundle must agree on its width, so that is the bundle's name.
+    fn axi_directive(&mut self) -> String {
+        let width = self.dice.pick(&[8, 32, 32, 64, 256]);
+        let (burst, outstanding) = (self.dice.pick(&[1, 2, 5, 16]), self.dice.pick(&[1, 3, 16]));
+        let bus = format!("bundle = w{width}, width = {width}");
+        match self.dice.percent(40) {
+            true => "axi".to_string(),
+            false => format!("axi({bus}, burst = {burst}, outstanding = {outstanding})"),
+        }
+    }
+
     pub(super) fn array_directive(&mut self, array: &Variable, is_port: bool) -> String {
+        if is_port && !array.dims.is_empty() && self.sometimes(Buses, 50) {
+            let directive = self.axi_directive();
+            return self.attach(&array.name, directive);
+        }
         if array.dims.is_empty() || !self.sometimes(Directives, 40) {
             return String::new();
         }

@@ -116,7 +116,8 @@ impl Generator {
 
         let body = std::mem::take(&mut self.body);
         let result = result.map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        self.items.push(format!("{head}({list}){result} {{\n{}}}\n", body.text));
+        let control = if is_top { self.control_directive() } else { "" };
+        self.items.push(format!("{control}{head}({list}){result} {{\n{}}}\n", body.text));
         body
     }
 

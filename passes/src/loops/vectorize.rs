@@ -98,7 +98,6 @@ impl Widener {
         let array = &mut kernel.arrays[access.array];
         let has_own_ports = self.effects.allocated.contains(&access.array)
             || matches!(array.kind, ArrayKind::Constant(_))
-            || array.axi().is_some()
             || array.directives.iter().any(|it| {
                 matches!(
                     it.value,
@@ -125,10 +124,10 @@ impl Widener {
 }
 
 /// Asks for enough cyclic banks that the lanes fall in different ones, unless the dimension is
-/// divided already.
+/// divided already. Behind AXI, neighbours share a beat instead.
 fn bank(array: &mut Array, dim: usize, stride: &Int, lanes: u32, span: Span) {
     let is_divided = |it: &Spanned<_>| matches!(it.value, ArrayDirective::Partition { dim: own, .. } if own == dim);
-    if array.directives.iter().any(is_divided) {
+    if array.directives.iter().any(is_divided) || array.axi().is_some() {
         return;
     }
     let spread = if stride.gcd(&lanes.into()) == Int::ONE { Int::ONE } else { stride.abs() };

@@ -18,11 +18,8 @@ impl Machine<'_> {
         }
         if self.processes[MAIN].state == State::Ended {
             self.start(inputs)?;
-        }
-        for (position, _) in kernel.live_params() {
-            if kernel.params[position].direction == Direction::In {
-                self.take_input(&kernel.params[position], &inputs[position])?;
-            }
+        } else {
+            self.renew_live_inputs(inputs);
         }
         self.supply_streams(inputs);
         self.proceed(host)
@@ -72,6 +69,33 @@ impl Machine<'_> {
             }
         }
         Ok(())
+    }
+
+    fn renew_live_inputs(&mut self, inputs: &[Value]) {
+        for (position, _) in self.top.kernel.live_params() {
+            if let Value::Scalar(value) = &inputs[position] {
+                self.renew(TOP, position, value);
+            }
+        }
+    }
+
+    /// Changes a parameter if it is `live`, and so for each callee that it was passed on to.
+    fn renew(&mut self, frame: FrameId, position: usize, value: &Int) {
+        let kernel = self.frames[frame].code.kernel;
+        let live = kernel.live_params().find(|live| live.0 == position);
+        let Some(var) = live.and_then(|(_, stream)| kernel.live_var(stream)) else { return };
+        self.frames[frame].set_var(var, value);
+
+        let is_passed = |argument: &Argument| matches!(*argument, Argument::Value(expr) if kernel.exprs.as_var(expr) == Some(var));
+        traverse::for_each_stmt(&kernel.body, |stmt| {
+            let StmtKind::Call(call) = &stmt.kind else { return };
+            let Some(&callee) = self.frames[frame].callees.get(&(call.site, call.callee)) else {
+                return;
+            };
+            for (position, _) in call.arguments.iter().enumerate().filter(|(_, it)| is_passed(it)) {
+                self.renew(callee, position, value);
+            }
+        });
     }
 
     fn start(&mut self, inputs: &[Value]) -> Result<(), Diagnostic> {
