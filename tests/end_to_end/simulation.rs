@@ -118,3 +118,15 @@ fn the_simulators_agree_on_values_and_cycles() {
     assert_eq!(builtin, icarus);
     assert_eq!(builtin, verilator);
 }
+
+#[test]
+fn two_kept_elements_may_be_one_where_the_loop_is_empty() {
+    let source = "
+        kernel k(p: u4, q: u4, x: u8[16], inout a: u8[16]) {
+            a[q] = 2;
+            a[p] = 1;
+            for i in p..q { a[p] += x[i]; a[q] ^= x[i]; }
+        }";
+    let line = "sim k.kerf --with builtin --random --input p=3 --input q=3";
+    Scratch::new(source).kerf(line).succeeds();
+}

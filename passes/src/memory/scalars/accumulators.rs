@@ -25,14 +25,18 @@ impl ScalarReplacer<'_> {
     ) {
         let survey = self.survey(kernel, nest);
         let mut edits = Edits::default();
-        for uses in choose_elements(kernel, &survey) {
+        let elements = choose_elements(kernel, &survey);
+        // Two elements may be one where the loop uses neither. So no store gives way to a register
+        // until all are found, or an earlier one would pass for the last.
+        let presets: Vec<_> =
+            elements.iter().map(|uses| self.first_value(kernel, uses, &before.block)).collect();
+
+        for (uses, preset) in elements.into_iter().zip(presets) {
             let (array, element) = (uses[0].array, &uses[0].element);
             let access = access_at(&mut kernel.exprs, array, element);
             let var = register(kernel, array, "kept");
 
             let is_written = uses.iter().any(|it| it.reference.writes);
-            // The store of a first value would compete with the last for the port, once flattened.
-            let preset = self.last_store(kernel, &access, &before.block).filter(|_| is_written);
             if let Some((position, value)) = preset {
                 before.block[position].kind = Let { var, value }.into();
             } else {
@@ -54,6 +58,19 @@ impl ScalarReplacer<'_> {
             }
         }
         edits.apply(nest);
+    }
+
+    /// The position and value of a store before the loop that the register can take over. Once
+    /// flattened, it would compete for the port with the store after the loop.
+    fn first_value(
+        &mut self,
+        kernel: &mut Kernel,
+        uses: &[&Use],
+        before: &Block,
+    ) -> Option<(usize, ExprId)> {
+        let written = uses.iter().find(|it| it.reference.writes)?;
+        let access = access_at(&mut kernel.exprs, written.array, &written.element);
+        self.last_store(kernel, &access, before)
     }
 }
 
