@@ -6,6 +6,7 @@ mod cells;
 mod command;
 mod data;
 mod dataflow;
+mod directives;
 mod documents;
 mod examples;
 mod externs;

@@ -45,8 +45,11 @@ fn shared_sites(
         _ => {}
     });
 
-    let mut instances = callees.len();
-    let mut cause = "calls with different compile-time arguments are different hardware";
+    let mut instances = count_instances(program, kernel, name);
+    let mut cause = match instances > callees.len() {
+        true => "instances inside another kernel are not shared with that kernel's caller",
+        false => "calls with different compile-time arguments are different hardware",
+    };
     let mut shared: BTreeMap<KernelId, Site> = BTreeMap::new();
     let mut moves = BTreeMap::new();
     for (site, callee) in callees {
@@ -62,6 +65,26 @@ fn shared_sites(
         }
     }
     if instances > count as usize { Err(cause) } else { Ok(moves) }
+}
+
+/// How many instances with this name a kernel holds, at any depth.
+fn count_instances(program: &Program, kernel: &Kernel, name: &str) -> usize {
+    let count_in = |kernel: &Kernel, counts: &SecondaryMap<KernelId, usize>| {
+        let mut sites = BTreeMap::new();
+        for_each_stmt(&kernel.body, |stmt| {
+            if let StmtKind::Call(call) = &stmt.kind {
+                sites.insert(call.site, counts[call.callee]);
+            }
+        });
+        sites.into_values().fold(0, usize::saturating_add)
+    };
+
+    // Callees come before their callers.
+    let mut counts = SecondaryMap::new();
+    for (id, callee) in &program.kernels {
+        counts[id] = if callee.name == name { 1 } else { count_in(callee, &counts) };
+    }
+    count_in(kernel, &counts)
 }
 
 fn site_of(stmt: &Stmt) -> Option<Site> {

@@ -14,7 +14,7 @@ mod stencils;
 
 use std::collections::BTreeSet;
 
-use kerf_ir::traverse::{Mutator, Output, edit_each_stmt, for_each_stmt};
+use kerf_ir::traverse::{Effects, Mutator, Output, edit_each_stmt, for_each_stmt};
 use kerf_ir::*;
 
 use crate::Context;
@@ -41,6 +41,7 @@ pub fn reuse(kernel: &mut Kernel, context: &mut Context) -> Result<(), Diagnosti
         plans.push(plan);
     }
 
+    context.warnings.extend(without_effect(kernel, &plans));
     Rewriter { plans }.mutate_kernel(kernel);
     for array in kernel.arrays.values_mut() {
         array.directives.retain(|directive| directive.value != ArrayDirective::Reuse);
@@ -73,6 +74,20 @@ fn check_is_read_here(kernel: &Kernel) -> Result<(), Diagnostic> {
         }
         None => Ok(()),
     }
+}
+
+/// A warning for each marked array that is read, but gets no buffer.
+fn without_effect(kernel: &Kernel, plans: &[Geometry]) -> Vec<Diagnostic> {
+    let fed: BTreeSet<ArrayId> = plans.iter().flat_map(|it| &it.feeds).map(|it| it.array).collect();
+    let loaded = Effects::of(&kernel.body).loaded;
+    let warnings = loaded.difference(&fed).filter_map(|&id| {
+        let array = &kernel.arrays[id];
+        let warning = Diagnostic::warning(format!("`reuse` has no effect on `{}`", array.name))
+            .label(directive_span(array)?, "no loop slides a window over this array")
+            .hint("remove the directive; to read the array only once, copy it to a local one");
+        Some(warning)
+    });
+    warnings.collect()
 }
 
 /// Unrolls the loops that go over a window, so that one iteration reads all of it.

@@ -27,11 +27,21 @@ impl Request {
                 ArrayDirective::Partition { dim, split } => {
                     check_no_empty_bank(array, dim, split, span)?;
                     let value = normalise(array, dim, split);
-                    request.splits.insert(dim, Spanned { value, span });
+                    let earlier = request.splits.insert(dim, Spanned { value, span });
+                    check_agreement(array, earlier, value, span)?;
                 }
-                ArrayDirective::Ports(value) => request.ports = Some(Spanned { value, span }),
-                ArrayDirective::Latency(value) => request.latency = Some(Spanned { value, span }),
-                ArrayDirective::Storage(value) => request.storage = Some(Spanned { value, span }),
+                ArrayDirective::Ports(value) => {
+                    let earlier = request.ports.replace(Spanned { value, span });
+                    check_agreement(array, earlier, value, span)?;
+                }
+                ArrayDirective::Latency(value) => {
+                    let earlier = request.latency.replace(Spanned { value, span });
+                    check_agreement(array, earlier, value, span)?;
+                }
+                ArrayDirective::Storage(value) => {
+                    let earlier = request.storage.replace(Spanned { value, span });
+                    check_agreement(array, earlier, value, span)?;
+                }
                 ArrayDirective::Reset | ArrayDirective::Reuse | ArrayDirective::Axi(_) => {}
             }
         }
@@ -136,6 +146,21 @@ pub fn tidy(splits: Vec<Split>) -> Vec<Split> {
 fn normalise(array: &Array, dim: usize, split: Split) -> Split {
     let is_cyclic = split.banks() == 1 || u64::from(split.banks()) == array.dims[dim].max;
     if is_cyclic { Split::Cyclic(split.banks()) } else { split }
+}
+
+/// An array also has the directives of each function's parameter that it was passed to.
+fn check_agreement<T: PartialEq>(
+    array: &Array,
+    earlier: Option<Spanned<T>>,
+    value: T,
+    span: Span,
+) -> Result<(), Diagnostic> {
+    let Some(earlier) = earlier.filter(|earlier| earlier.value != value) else { return Ok(()) };
+    Err(Diagnostic::error(format!("the directives for `{}` disagree", array.name))
+        .label(span, "this is asked for")
+        .label(earlier.span, "and so is this")
+        .note("a directive on a parameter of a `fn` applies to the array that is passed")
+        .hint("remove one of them, or make them the same"))
 }
 
 fn check_no_empty_bank(

@@ -1,0 +1,34 @@
+//! A directive that is not carried out is reported.
+
+use crate::support::Scratch;
+
+#[test]
+fn a_function_cannot_override_an_arrays_banks() {
+    let source = "
+        fn third(#[partition(dim = 0, cyclic = 4)] a: u8[16]) -> u8 { return a[3]; }
+        kernel k(#[partition(dim = 0, cyclic = 2)] a: u8[16]) -> u8 { return third(a); }";
+    Scratch::new(source).kerf("build k.kerf").exits(1, &["the directives for `a` disagree"]);
+}
+
+#[test]
+fn a_limit_counts_the_instances_inside_callees() {
+    let source = |limit: u32| {
+        format!(
+            "kernel square(x: u8) -> u8 {{ return x * x; }}
+            kernel inner(x: u8) -> u8 {{ return square(x) + 1; }}
+            #[limit(square = {limit})]
+            kernel k(a: u8, b: u8) -> u8 {{ return inner(a) + square(a) + square(b); }}"
+        )
+    };
+    Scratch::new(&source(1)).kerf("build k.kerf").exits(1, &["needs more instances than 1"]);
+    Scratch::new(&source(2)).kerf("sim k.kerf --with builtin --random").succeeds();
+}
+
+#[test]
+fn reuse_without_a_window_gives_a_warning() {
+    let source = "
+        kernel k(#[reuse] a: u8[16], out b: u8[16][16]) {
+            for i in 0..16 { for j in 0..16 { b[i][j] = a[j]; } }
+        }";
+    Scratch::new(source).kerf("build k.kerf").exits(0, &["`reuse` has no effect on `a`"]);
+}
