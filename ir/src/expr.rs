@@ -113,6 +113,27 @@ impl Exprs {
         self.logical(Op::Or, &Int::ZERO, a, b)
     }
 
+    /// A tree that picks the choice whose number is `key`, with a level for each bit of the key.
+    /// The choices, of which there is at least one, come in rising order of their numbers.
+    pub fn multiplex(
+        &mut self,
+        key: ExprId,
+        choices: impl IntoIterator<Item = (u64, ExprId)>,
+    ) -> ExprId {
+        let mut level: Vec<_> = choices.into_iter().collect();
+        let mut bit = 0;
+        while level.len() > 1 {
+            let is_odd = self.slice(key, bit, 1);
+            let choose = |pair: &[(u64, ExprId)]| {
+                let ((number, even), (_, odd)) = (pair[0], pair[pair.len() - 1]);
+                (number / 2, self.select(is_odd, odd, even))
+            };
+            level = level.chunk_by(|a, b| a.0 / 2 == b.0 / 2).map(choose).collect();
+            bit += 1;
+        }
+        level[0].1
+    }
+
     pub fn as_const(&self, id: ExprId) -> Option<&Int> {
         match &self[id] {
             Expr::Const(value) => Some(value),

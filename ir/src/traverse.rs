@@ -2,6 +2,7 @@
 
 mod cloner;
 mod effects;
+mod jumps;
 mod mutator;
 mod pattern;
 mod rebuild;
@@ -12,6 +13,7 @@ mod walk;
 
 pub use cloner::*;
 pub use effects::*;
+pub use jumps::*;
 pub use mutator::*;
 pub use pattern::*;
 pub use rebuild::*;

@@ -4,7 +4,9 @@
 //! another instead of nesting wherever the variables' scopes allow, so that a long run of early
 //! exits stays flat.
 
-use kerf_ir::traverse::{Exit, ExprWalker, Order, Output, Walk, any_stmt, for_each_stmt};
+use kerf_ir::traverse::{
+    Exit, ExprWalker, Order, Output, Walk, always_jumps, for_each_stmt, has_exit,
+};
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -136,18 +138,6 @@ impl Guard {
     fn is_in(&self, stmt: &Stmt) -> bool {
         has_exit(std::slice::from_ref(stmt), self.exit)
     }
-}
-
-pub fn has_exit(block: &[Stmt], exit: Exit) -> bool {
-    any_stmt(block, |stmt| Exit::of(stmt) == Some(exit))
-}
-
-/// Whether a block is sure not to run off its end.
-pub fn always_jumps(block: &[Stmt]) -> bool {
-    block.last().is_some_and(|last| match &last.kind {
-        StmtKind::If(node) => always_jumps(&node.then) && always_jumps(&node.otherwise),
-        _ => last.is_jump(),
-    })
 }
 
 /// The statements under one guard.

@@ -2,11 +2,11 @@
 //!
 //! Promises: no function remains. Callees still come before their callers.
 
-use kerf_ir::traverse::{Cloner, Exit, Instance, Mutator, Output, for_each_stmt};
+use kerf_ir::traverse::{Cloner, Exit, Instance, Mutator, Output, for_each_stmt, has_exit};
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
-use crate::guard::{Guard, has_exit};
+use crate::guard::Guard;
 use crate::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 use crate::strip_checks::keep_reachable;
 

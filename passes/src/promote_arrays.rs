@@ -188,22 +188,8 @@ fn multiplex(kernel: &mut Kernel, access: &Access, mut values: Vec<ExprId>) -> O
     for (dim, &index) in access.exprs().iter().enumerate().rev() {
         let range = choices(kernel, index, &kernel.arrays[access.array].dims[dim]);
         let rows = values.chunks((range.end - range.start) as usize);
-        values = rows.map(|row| by_bits(&mut kernel.exprs, index, range.start, row)).collect();
+        let choices = rows.map(|row| range.clone().zip(row.iter().copied()));
+        values = choices.map(|row| kernel.exprs.multiplex(index, row)).collect();
     }
     values.pop()
-}
-
-/// A tree that picks `row[index - first]`, with one level for each bit of the index.
-fn by_bits(exprs: &mut Exprs, index: ExprId, first: u64, row: &[ExprId]) -> ExprId {
-    let mut level: Vec<(u64, ExprId)> = (first..).zip(row.iter().copied()).collect();
-    let mut bit = 0;
-    while level.len() > 1 {
-        let is_odd = exprs.slice(index, bit, 1);
-        let pairs = level.chunk_by(|a, b| a.0 / 2 == b.0 / 2);
-        level = pairs
-            .map(|pair| (pair[0].0 / 2, exprs.select(is_odd, pair[pair.len() - 1].1, pair[0].1)))
-            .collect();
-        bit += 1;
-    }
-    level[0].1
 }

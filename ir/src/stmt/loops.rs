@@ -1,6 +1,6 @@
 //! Loops, and what is known about them.
 
-use crate::{ArrayId, Block, ExprId, Exprs, Int, LoopDirective, Span, Spanned, VarId};
+use crate::{ArrayId, Block, Expr, ExprId, Exprs, Int, LoopDirective, Op, Span, Spanned, VarId};
 
 /// Runs its body with `index` at `start`, `start + step`, … for as long as that is short of `end`.
 /// The bounds are evaluated once. The index is immutable, and its range holds all those values.
@@ -87,6 +87,18 @@ impl For {
     pub fn trip_count(&self, exprs: &Exprs) -> Option<Int> {
         let distance = exprs.as_const(self.end)? - exprs.as_const(self.start)?;
         Some(distance.div_ceil(&self.step).max(Int::ZERO))
+    }
+
+    /// An upper bound on the number of iterations.
+    pub fn most_trips(&self, exprs: &Exprs) -> Int {
+        // Bounds that move together, as in `4 * i..4 * i + 4`, have wide ranges but few trips.
+        let distance = match &exprs[self.end] {
+            Expr::Apply(Op::Add, operands) if operands[0] == self.start => {
+                exprs.range(operands[1]).clone()
+            }
+            _ => Op::Sub.range(&[exprs.range(self.end), exprs.range(self.start)]),
+        };
+        distance.lo.div_ceil(&self.step).max(distance.hi.div_ceil(&self.step)).max(Int::ZERO)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::for_each_stmt;
+use super::{Exit, for_each_stmt};
 use crate::*;
 
 /// All that some statements may do, at any depth. It errs toward too much: an array that is
@@ -23,25 +23,6 @@ pub struct Effects {
     pub calls: bool,
 }
 
-/// Where a jump goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
-    Break(Label),
-    Continue(Label),
-    Return,
-}
-
-impl Exit {
-    pub fn of(stmt: &Stmt) -> Option<Exit> {
-        match &stmt.kind {
-            StmtKind::Break(node) => Some(Exit::Break(node.label)),
-            StmtKind::Continue(node) => Some(Exit::Continue(node.label)),
-            StmtKind::Return(_) => Some(Exit::Return),
-            _ => None,
-        }
-    }
-}
-
 impl Effects {
     pub fn of(block: &[Stmt]) -> Effects {
         let mut effects = Effects::default();
@@ -60,11 +41,6 @@ impl Effects {
     /// Whether a variable may have different values from one run of the statements to the next.
     pub fn varies(&self, var: VarId) -> bool {
         self.bound.contains(&var) || self.assigned.contains(&var)
-    }
-
-    /// The variables that they assign and that outlive them.
-    pub fn assigned_outside(&self) -> impl Iterator<Item = VarId> {
-        self.assigned.difference(&self.bound).copied()
     }
 
     fn add(&mut self, stmt: &Stmt) {

@@ -15,7 +15,7 @@ use itertools::{Itertools, iproduct};
 use kerf_ir::{ArrayId, Int, LoopDirective, Op, Span, Stmt, VarId};
 use rustc_hash::FxHashSet;
 
-pub use legality::{Conflict, Legality, escaping_jump};
+pub use legality::{Conflict, Legality};
 
 use super::constraints::{Sum, System, may_be_zero};
 use unknowns::Unknown;

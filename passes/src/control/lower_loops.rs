@@ -8,7 +8,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use kerf_ir::traverse::{Effects, Exit, Output};
+use kerf_ir::traverse::{Effects, Exit, Output, always_jumps};
 use kerf_ir::*;
 
 pub fn lower_loops(kernel: &mut Kernel) {
@@ -192,15 +192,6 @@ impl Lowerer {
         if let Some(var) = self.flags.remove(&exit) {
             out.push(Let { var, value: kernel.exprs.constant(0) });
         }
-    }
-}
-
-fn always_jumps(block: &[Stmt]) -> bool {
-    match block.last() {
-        Some(Stmt { kind: StmtKind::If(node), .. }) => {
-            always_jumps(&node.then) && always_jumps(&node.otherwise)
-        }
-        last => last.is_some_and(Stmt::is_jump),
     }
 }
 

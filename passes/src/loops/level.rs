@@ -3,7 +3,7 @@
 //! Every run of the inner loop is made as long as the longest, and idles for the rest. That is
 //! only right where the outer loop's iterations may run in any order.
 
-use kerf_ir::traverse::{Effects, Exit, Output, vars_read};
+use kerf_ir::traverse::{Effects, Exit, Output, has_exit, vars_read};
 use kerf_ir::*;
 
 use super::Editor;
@@ -11,7 +11,7 @@ use super::bounds::{bind_iteration, new_counter, trips};
 use super::lift::{Checks, lift};
 use super::nest::{body_without_jumps, edit_loop, info, into_counted};
 use crate::analysis::dependence::Conflict;
-use crate::guard::{Guard, has_exit};
+use crate::guard::Guard;
 use crate::unroll::copies::{only_if, without_continue};
 
 /// Puts the loop `inner` around the loop `outer`, which holds it directly.

@@ -1,10 +1,10 @@
 //! Finding one's way in a nest of loops, which go by their labels.
 
-use kerf_ir::traverse::{Mutator, Output, Pattern, any_stmt};
+use kerf_ir::traverse::{Mutator, Output, Pattern, any_stmt, escaping_jump};
 use kerf_ir::*;
 
 use super::obstacle;
-use crate::analysis::dependence::{Conflict, escaping_jump};
+use crate::analysis::dependence::Conflict;
 use crate::unroll::copies::without_continue;
 
 pub fn info(stmt: &Stmt) -> &LoopInfo {

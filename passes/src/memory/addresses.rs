@@ -182,23 +182,9 @@ fn pick(
 ) -> ExprId {
     for (axis, &coordinate) in window.axes.iter().zip(coordinates).rev() {
         let rows = words.chunks(axis.banks.len());
-        let choices =
-            |row: &[ExprId]| axis.banks.iter().map(|&it| it.into()).zip(row.to_vec()).collect();
-        words = rows.map(|row| select_by_bits(exprs, coordinate, choices(row))).collect();
+        let banks = axis.banks.iter().map(|&bank| u64::from(bank));
+        let choices = rows.map(|row| banks.clone().zip(row.iter().copied()));
+        words = choices.map(|row| exprs.multiplex(coordinate, row)).collect();
     }
     words[0]
-}
-
-/// A tree that picks the choice whose number is `key`, with a level for each bit of the key.
-fn select_by_bits(exprs: &mut Exprs, key: ExprId, mut choices: Vec<(u64, ExprId)>) -> ExprId {
-    let mut bit = 0;
-    while choices.len() > 1 {
-        let is_odd = exprs.slice(key, bit, 1);
-        let pairs = choices.chunk_by(|a, b| a.0 / 2 == b.0 / 2);
-        choices = pairs
-            .map(|pair| (pair[0].0 / 2, exprs.select(is_odd, pair[pair.len() - 1].1, pair[0].1)))
-            .collect();
-        bit += 1;
-    }
-    choices[0].1
 }

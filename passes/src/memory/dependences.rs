@@ -10,16 +10,14 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use kerf_ir::traverse::{any_stmt, edit_each_stmt, for_each_stmt};
+use kerf_ir::traverse::{any_stmt, edit_each_stmt, escaping_jump, for_each_stmt};
 use kerf_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::affine::AffineForms;
 use crate::analysis::callees::Callees;
 use crate::analysis::constraints::Sum;
-use crate::analysis::dependence::{
-    Heading, Meeting, Reference, Region, Resource, Side, escaping_jump,
-};
+use crate::analysis::dependence::{Heading, Meeting, Reference, Region, Resource, Side};
 
 /// Past this many pairs of references to one array, or this depth, the worst is assumed.
 const MAX_PAIRS: usize = 1 << 16;

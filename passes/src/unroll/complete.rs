@@ -1,12 +1,11 @@
 //! One round of complete unrolling, from the outermost loops inward.
 
-use kerf_ir::traverse::{Exit, Mutator, Output, for_each_stmt};
+use kerf_ir::traverse::{Exit, Mutator, Output, always_jumps, for_each_stmt, has_exit};
 use kerf_ir::*;
 
-use super::copies::{Budget, body_without_jumps, copy_at};
+use super::copies::{Budget, copy_at, without_break_or_continue};
 use super::factor;
 use super::survey::Survey;
-use crate::guard::{always_jumps, has_exit};
 
 /// Inside a loop that uses a stream, loops this short are unrolled unasked.
 const MAX_UNASKED_TRIPS: u64 = 16;
@@ -123,7 +122,7 @@ impl Unroller {
         out.span = stmt.span;
         let label = stmt.loop_info().expect("it is a loop").label;
         let body = std::mem::take(stmt.blocks_mut()[0]);
-        let body = body_without_jumps(kernel, body, label, out);
+        let body = without_break_or_continue(kernel, body, label, out);
         let StmtKind::For(node) = &stmt.kind else {
             self.append(kernel, body, out);
             return Ok(());

@@ -1,9 +1,9 @@
 //! Making the copies of a loop's body.
 
-use kerf_ir::traverse::{Cloner, Exit, Output, for_each_stmt, vars_read};
+use kerf_ir::traverse::{Cloner, Exit, Output, for_each_stmt, has_exit, vars_read};
 use kerf_ir::*;
 
-use crate::guard::{Guard, has_exit};
+use crate::guard::Guard;
 use crate::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 
 /// Keeps a running count of a kernel's operations.
@@ -43,7 +43,7 @@ fn size(exprs: &Exprs, block: &[Stmt]) -> u64 {
 }
 
 /// The body of a loop, changed so that its copies can stand one after another in `out`.
-pub fn body_without_jumps(
+pub fn without_break_or_continue(
     kernel: &mut Kernel,
     body: Block,
     label: Label,

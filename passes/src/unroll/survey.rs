@@ -75,7 +75,7 @@ impl Surveyor<'_> {
         self.known.insert(node.index);
         self.survey.labels.push(node.info.label);
 
-        let trips = most_trips(&self.kernel.exprs, node).to_u64()?;
+        let trips = node.most_trips(&self.kernel.exprs).to_u64()?;
         (trips <= self.max_trips || node.info.has(&LoopDirective::Unroll(None))).then_some(trips)
     }
 
@@ -92,15 +92,4 @@ impl Surveyor<'_> {
         let vars = vars_read(&self.kernel.exprs, exprs.iter().copied());
         vars.iter().all(|var| self.known.contains(var))
     }
-}
-
-fn most_trips(exprs: &Exprs, node: &For) -> Int {
-    // Bounds that move together, as in `4 * i..4 * i + 4`, have wide ranges but few trips.
-    let distance = match &exprs[node.end] {
-        Expr::Apply(Op::Add, operands) if operands[0] == node.start => {
-            exprs.range(operands[1]).clone()
-        }
-        _ => Op::Sub.range(&[exprs.range(node.end), exprs.range(node.start)]),
-    };
-    distance.lo.div_ceil(&node.step).max(distance.hi.div_ceil(&node.step)).max(Int::ZERO)
 }

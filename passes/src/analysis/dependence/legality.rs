@@ -5,9 +5,9 @@
 //! transform is for the transform to see.
 
 use itertools::Itertools;
-use kerf_ir::traverse::{Order, Walk, for_each_stmt, vars_read, walk};
-use kerf_ir::{Break, Continue, Diagnostic, Kernel, Label, Span, Spanned, Stmt, StmtKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use kerf_ir::traverse::{escaping_jump, for_each_stmt, vars_read};
+use kerf_ir::{Diagnostic, Kernel, Label, Span, Spanned, Stmt, StmtKind};
+use rustc_hash::FxHashMap;
 
 use super::{Heading, Meeting, Reference, Region, Resource, Side, rivals};
 use crate::analysis::affine::AffineForms;
@@ -254,25 +254,6 @@ impl<'k> Legality<'k> {
             Resource::Scalar(_) | Resource::Effects => "a value".into(),
         }
     }
-}
-
-/// The first jump that leaves a block, other than a `continue` of the loop `own`.
-pub fn escaping_jump(block: &[Stmt], own: Option<Label>) -> Option<&Stmt> {
-    let mut inner = FxHashSet::default();
-    let mut found = None;
-    walk(block, Order::Pre, &mut |stmt| {
-        inner.extend(label_of(stmt));
-        let escapes = match &stmt.kind {
-            StmtKind::Continue(Continue { label }) if Some(*label) == own => false,
-            StmtKind::Break(Break { label }) | StmtKind::Continue(Continue { label }) => {
-                !inner.contains(label)
-            }
-            _ => stmt.is_jump(),
-        };
-        found = escapes.then_some(stmt);
-        if escapes { Walk::Interrupt } else { Walk::Advance }
-    });
-    found
 }
 
 fn check_jumps(block: &[Stmt], own: Option<Label>) -> Result<(), Conflict> {

@@ -76,9 +76,9 @@ fn cost(kernel: &Kernel, stencil: &Stencil, strides: &[u64]) -> (Int, usize) {
 
     let mut cycles = Int::from(intervals.max().unwrap_or(1));
     for (depth, &stride) in strides.iter().enumerate() {
-        let trips = stencil.counted(depth).map_or(1, |node| most_trips(&kernel.exprs, node).max(1));
+        let trips = stencil.counted(depth).map_or(Int::ONE, |node| node.most_trips(&kernel.exprs));
         let reach = feeds.iter().map(|feed| feed.reach(depth)).max().unwrap_or(0);
-        cycles = cycles * (Int::from(trips - 1) * stride + reach + 1);
+        cycles = cycles * ((trips.max(Int::ONE) - 1) * stride + reach + 1);
     }
     (cycles, feeds.len())
 }
@@ -131,12 +131,6 @@ fn decompose(element: &[Affine], anchor: &[Affine], units: &[Vec<Int>]) -> (Vec<
         rest = advance(&rest, &units[depth], &Affine::constant(-&offsets[depth]));
     }
     (offsets, rest)
-}
-
-pub fn most_trips(exprs: &Exprs, node: &For) -> u64 {
-    let (start, end) = (exprs.range(node.start), exprs.range(node.end));
-    let length = if node.step.is_negative() { &end.lo - &start.hi } else { &end.hi - &start.lo };
-    count(&length.div_ceil(&node.step))
 }
 
 /// The nearest `u64`.

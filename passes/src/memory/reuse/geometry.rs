@@ -1,13 +1,12 @@
 //! Works out how a nest is to scan its arrays, and where in the buffers each load finds its element.
 
 use itertools::Itertools;
-use kerf_ir::traverse::Effects;
+use kerf_ir::traverse::{Effects, escaping_jump};
 use kerf_ir::*;
 
-use super::feeds::{Feed, best_strides, feeds, most_trips};
+use super::feeds::{Feed, best_strides, feeds};
 use super::stencils::{Stencil, cannot};
 use crate::analysis::affine::{Affine, AffineForms};
-use crate::analysis::dependence::escaping_jump;
 use crate::memory::scan::is_invariant;
 
 /// The most elements by which a window may reach back along one loop.
@@ -174,7 +173,7 @@ fn axis(
             .hint("put a condition around the rest of the body instead"));
     }
 
-    let length = most_trips(&kernel.exprs, node);
+    let length = node.most_trips(&kernel.exprs).to_u64().unwrap_or(u64::MAX);
     Ok(Axis {
         label: info.label,
         span: info.span,
