@@ -29,6 +29,8 @@ struct Forwarder {
 }
 
 impl Mutator for Forwarder {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_block(&mut self, kernel: &mut Kernel, block: Block) -> Block {
         let (scope, mut out) = (self.values.open_scope(), Output::default());
         block.into_iter().for_each(|stmt| self.mutate_stmt(kernel, stmt, &mut out));
@@ -69,10 +71,6 @@ impl Mutator for Forwarder {
             }
         }
         out.push(node);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

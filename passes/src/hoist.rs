@@ -26,6 +26,8 @@ pub fn hoist(kernel: &mut Kernel) {
 struct InnermostFirst;
 
 impl Mutator for InnermostFirst {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, stmt: Stmt, out: &mut Output) {
         self.dispatch(kernel, stmt, out);
         let Some(mut stmt) = out.block.pop_if(|stmt| stmt.is_loop()) else { return };
@@ -34,10 +36,6 @@ impl Mutator for InnermostFirst {
         hoister.block(kernel, stmt.blocks_mut()[0]);
         out.block.append(&mut hoister.before.block);
         out.block.push(stmt);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

@@ -81,6 +81,8 @@ struct Inliner<'a> {
 }
 
 impl Mutator for Inliner<'_> {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_call(&mut self, kernel: &mut Kernel, call: Call, out: &mut Output) {
         let callee = &self.callees[call.callee];
         let is_nested_unit = callee.kind == KernelKind::Unit && kernel.kind == KernelKind::Unit;
@@ -109,10 +111,6 @@ impl Mutator for Inliner<'_> {
         }
         copies_back.into_iter().for_each(|assign| out.push(assign));
         self.instances.insert(call.site, cloner.instance);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

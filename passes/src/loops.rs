@@ -110,6 +110,8 @@ struct Applier<'a> {
 }
 
 impl Mutator for Applier<'_> {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, mut stmt: Stmt, out: &mut Output) {
         let Some((name, directive)) = stmt.loop_info_mut().and_then(|info| self.take(info)) else {
             return self.dispatch(kernel, stmt, out);
@@ -123,10 +125,6 @@ impl Mutator for Applier<'_> {
             Ok(block) => block.into_iter().for_each(|stmt| self.mutate_stmt(kernel, stmt, out)),
             Err(why) => self.error = Some(refusal(self.phase.verb(), &name, directive.span, why)),
         }
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

@@ -128,6 +128,8 @@ struct Promoter {
 }
 
 impl Mutator for Promoter {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_allocate(&mut self, kernel: &mut Kernel, node: Allocate, out: &mut Output) {
         let Some(vars) = self.elements.get(&node.array) else { return out.push(node) };
         let value = kernel.exprs.constant(0);
@@ -175,10 +177,6 @@ impl Mutator for Promoter {
             let old = kernel.read(var);
             out.push(Assign { var, value: kernel.exprs.select(is_hit, node.value, old) });
         }
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

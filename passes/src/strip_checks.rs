@@ -49,11 +49,9 @@ pub(crate) fn keep_reachable(program: &mut Program) {
 struct Stripper;
 
 impl Mutator for Stripper {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_assert(&mut self, _: &mut Kernel, _: Assert, _: &mut Output) {}
 
     fn mutate_print(&mut self, _: &mut Kernel, _: Print, _: &mut Output) {}
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
-    }
 }

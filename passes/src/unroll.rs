@@ -65,6 +65,8 @@ struct ByFactor {
 }
 
 impl Mutator for ByFactor {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, stmt: Stmt, out: &mut Output) {
         self.dispatch(kernel, stmt, out);
         let Some(mut stmt) = out.block.pop_if(|stmt| stmt.is_loop()) else { return };
@@ -80,10 +82,6 @@ impl Mutator for ByFactor {
             }
         }
         out.block.push(stmt);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

@@ -52,6 +52,9 @@ macro_rules! statement_methods {
 /// A statement's method pushes its replacements, any number of them, to `out`. While it runs, the
 /// kernel's own body is empty.
 pub trait Mutator {
+    /// A mutator of statements alone clears this, which spares it a walk over every expression.
+    const VISITS_EXPRS: bool = true;
+
     fn mutate_kernel(&mut self, kernel: &mut Kernel) {
         let body = std::mem::take(&mut kernel.body);
         kernel.body = self.mutate_block(kernel, body);
@@ -110,6 +113,9 @@ pub trait Mutator {
 
     /// Calls the methods below on each node of an expression, operands first.
     fn mutate_expr(&mut self, kernel: &mut Kernel, expr: ExprId) -> ExprId {
+        if !Self::VISITS_EXPRS {
+            return expr;
+        }
         rebuild(kernel, expr, &mut Rebuilt::default(), |kernel, id| match kernel.exprs[id] {
             Expr::Const(_) => self.mutate_const(kernel, id),
             Expr::Var(var) => self.mutate_var(kernel, id, var),

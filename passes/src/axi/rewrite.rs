@@ -176,6 +176,8 @@ impl Rewriter<'_> {
 }
 
 impl Mutator for Rewriter<'_> {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_for(&mut self, kernel: &mut Kernel, mut node: For, out: &mut Output) {
         let runs = |test: &dyn Fn(&bursts::Run) -> bool| -> Vec<usize> {
             self.stretch.plan.runs.iter().positions(test).collect()
@@ -247,10 +249,6 @@ impl Mutator for Rewriter<'_> {
         }
         lent.into_iter().for_each(|channel| self.channels.release(channel));
         out.push(node);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

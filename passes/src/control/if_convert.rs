@@ -31,6 +31,8 @@ struct IfConverter {
 type Changes = BTreeMap<VarId, ExprId>;
 
 impl Mutator for IfConverter {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_if(&mut self, kernel: &mut Kernel, node: If, out: &mut Output) {
         let takes_time = |stmt: &Stmt| !stmt.is_straight() && !matches!(stmt.kind, StmtKind::If(_));
         if any_stmt(&node.then, takes_time) || any_stmt(&node.otherwise, takes_time) {
@@ -42,10 +44,6 @@ impl Mutator for IfConverter {
         for (var, value) in self.branch(kernel, node, always, out) {
             out.push(Assign { var, value });
         }
-    }
-
-    fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

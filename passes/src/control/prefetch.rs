@@ -30,6 +30,8 @@ struct Fetch {
 }
 
 impl Mutator for Prefetcher {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_for(&mut self, kernel: &mut Kernel, mut node: For, out: &mut Output) {
         let mut fetches = Vec::new();
         for position in loaded_bounds(kernel, &node) {
@@ -58,10 +60,6 @@ impl Mutator for Prefetcher {
             node.body.push(Stmt::new(Assign { var: fetch.ready, value }, fetch.span));
         }
         self.keep(kernel, node, out);
-    }
-
-    fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

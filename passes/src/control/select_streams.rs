@@ -35,6 +35,8 @@ struct StreamSelector {
 }
 
 impl Mutator for StreamSelector {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, mut stmt: Stmt, out: &mut Output) {
         let lanes = lanes_mut(&mut stmt);
         let Some(position) =
@@ -67,10 +69,6 @@ impl Mutator for StreamSelector {
             let then = self.mutate_block(kernel, then.block);
             out.push(If { condition, then, otherwise: Block::new() });
         }
-    }
-
-    fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

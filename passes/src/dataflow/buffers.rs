@@ -55,6 +55,8 @@ struct Mover {
 }
 
 impl Mutator for Mover {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_allocate(&mut self, _: &mut Kernel, node: Allocate, out: &mut Output) {
         if !self.buffers.contains(&node.array) {
             out.push(node);
@@ -65,9 +67,5 @@ impl Mutator for Mover {
         let used: BTreeSet<ArrayId> = node.body.iter().flat_map(Stmt::arrays).collect();
         used.intersection(&self.buffers).for_each(|&array| out.push(Allocate { array }));
         out.push(node);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }

@@ -117,6 +117,8 @@ struct Expander {
 }
 
 impl Mutator for Expander {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, mut stmt: Stmt, out: &mut Output) {
         out.span = stmt.span;
         let mut loaded = Rebuilt::default();
@@ -150,10 +152,6 @@ impl Mutator for Expander {
         if !self.arrays.contains(&node.array) {
             out.push(node);
         }
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

@@ -77,6 +77,8 @@ struct Finder<Edit> {
 }
 
 impl<Edit: FnOnce(&mut Kernel, Stmt) -> Result<Block, Conflict>> Mutator for Finder<Edit> {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, stmt: Stmt, out: &mut Output) {
         let Some(edit) = self.edit.take_if(|_| is_labelled(&stmt, self.label)) else {
             return self.dispatch(kernel, stmt, out);
@@ -85,9 +87,5 @@ impl<Edit: FnOnce(&mut Kernel, Stmt) -> Result<Block, Conflict>> Mutator for Fin
             Ok(block) => out.block.extend(block),
             Err(conflict) => self.conflict = Some(conflict),
         }
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }

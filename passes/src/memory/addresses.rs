@@ -46,6 +46,8 @@ struct PendingStore {
 }
 
 impl Mutator for Lowerer {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_load(&mut self, kernel: &mut Kernel, node: Load, out: &mut Output) {
         let (number, window) = self.windows.next_access();
         if let Some(bank) = window.only_bank() {
@@ -94,10 +96,6 @@ impl Mutator for Lowerer {
             }
         }
         out.push(node);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

@@ -113,15 +113,13 @@ struct Rewriter {
 }
 
 impl Mutator for Rewriter {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_for(&mut self, kernel: &mut Kernel, mut node: For, out: &mut Output) {
         node.body = self.mutate_block(kernel, node.body);
         match self.plans.iter().find(|plan| plan.axes[0].label == node.info.label) {
             Some(plan) => nest::rewrite(kernel, plan, node, out),
             None => out.push(node),
         }
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }

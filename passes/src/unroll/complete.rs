@@ -154,6 +154,8 @@ impl Unroller {
 }
 
 impl Mutator for Unroller {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_stmt(&mut self, kernel: &mut Kernel, stmt: Stmt, out: &mut Output) {
         if self.error.is_some() || out.block.last().is_some_and(Stmt::is_jump) {
             return;
@@ -166,10 +168,6 @@ impl Mutator for Unroller {
             self.error = Some(error);
         }
         self.around = around;
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

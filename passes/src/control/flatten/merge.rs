@@ -59,16 +59,14 @@ struct Nest {
 }
 
 impl Mutator for Round<'_> {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_loop(&mut self, kernel: &mut Kernel, node: Loop, out: &mut Output) {
         if self.can_merge(&node) {
             self.merge(kernel, node, out)
         } else {
             self.keep(kernel, node, out)
         }
-    }
-
-    fn mutate_expr(&mut self, _kernel: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 

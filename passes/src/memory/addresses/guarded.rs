@@ -21,6 +21,8 @@ struct Sinker {
 }
 
 impl Mutator for Sinker {
+    const VISITS_EXPRS: bool = false;
+
     fn mutate_if(&mut self, kernel: &mut Kernel, mut node: If, out: &mut Output) {
         node.then = self.mutate_block(kernel, node.then);
         node.otherwise = self.mutate_block(kernel, node.otherwise);
@@ -46,10 +48,6 @@ impl Mutator for Sinker {
         }
         out.push(node);
         out.block.append(&mut sunk);
-    }
-
-    fn mutate_expr(&mut self, _: &mut Kernel, expr: ExprId) -> ExprId {
-        expr
     }
 }
 
