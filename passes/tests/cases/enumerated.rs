@@ -63,7 +63,6 @@ pub fn check_legality() -> Result<(), Failed> {
         let is_parallel = conflicts(&events).all(|(a, b)| a.progress[0] == b.progress[0]);
         verdicts.push(("parallel", legality.is_parallel(loops[0]), is_parallel));
 
-        let mut is_permutable = true;
         for order in (0..depth).permutations(depth) {
             let key = |event: &Event| order.iter().map(|&it| event.progress[it]).collect_vec();
             let is_legal = conflicts(&events).all(|(a, b)| key(a) <= key(b));
@@ -72,9 +71,7 @@ pub fn check_legality() -> Result<(), Failed> {
                 legality.check_permutation(loops[0], &order).is_ok(),
                 is_legal,
             ));
-            is_permutable &= is_legal;
         }
-        verdicts.push(("tiling", legality.check_tiling(loops[0], depth).is_ok(), is_permutable));
 
         let later = next.events();
         let mut pairs = events.iter().cartesian_product(&later);

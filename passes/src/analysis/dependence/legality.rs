@@ -44,21 +44,12 @@ impl<'k> Legality<'k> {
 
     /// Whether no iteration depends on another.
     pub fn is_parallel(&self, nest: &Stmt) -> bool {
-        self.check_parallel(nest).is_ok()
+        self.forbid(nest, 1, &[vec![Heading::Later]], |_, _| false).is_ok()
     }
 
     /// Whether iterations depend on each other, but only through updates.
     pub fn is_reduction(&self, nest: &Stmt) -> bool {
-        self.check_any_order(nest).is_ok() && !self.is_parallel(nest)
-    }
-
-    pub fn check_parallel(&self, nest: &Stmt) -> Result<(), Conflict> {
-        self.forbid(nest, 1, &[vec![Heading::Later]], |_, _| false)
-    }
-
-    /// Checks that the loop is parallel or a reduction.
-    pub fn check_any_order(&self, nest: &Stmt) -> Result<(), Conflict> {
-        self.forbid(nest, 1, &[vec![Heading::Later]], commute)
+        self.forbid(nest, 1, &[vec![Heading::Later]], commute).is_ok() && !self.is_parallel(nest)
     }
 
     /// Checks that `lanes` neighbouring iterations may run in step, one statement at a time.
@@ -93,13 +84,6 @@ impl<'k> Legality<'k> {
             }
         }
         self.forbid(nest, order.len(), &forbidden, commute)
-    }
-
-    /// Checks that the outer `depth` loops of a perfect nest may be tiled, or put in any order.
-    pub fn check_tiling(&self, nest: &Stmt, depth: usize) -> Result<(), Conflict> {
-        let pairs = (0..depth).flat_map(|inner| (0..inner).map(move |outer| (outer, inner)));
-        let forbidden = pairs.map(|(outer, inner)| reversal(depth, outer, inner)).collect_vec();
-        self.forbid(nest, depth, &forbidden, commute)
     }
 
     /// Checks that each iteration of `second` may run straight after the one of `first` that has
