@@ -1,0 +1,143 @@
+"""Measures how quickly Kerf builds, interprets and simulates.
+
+Usage: python3 bench/run.py [--kerf PATH] [NAME ...]
+
+Each figure is the least of three runs of a whole command, in seconds of processor time.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parent / "examples"
+RUNS = 3
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    kerf: Path
+    scratch: Path
+
+    def measure(self, *command: str | Path) -> Cost:
+        return min(self.run_once(command) for _ in range(RUNS))
+
+    def run_once(self, command: tuple[str | Path, ...]) -> Cost:
+        """Leaves the command's output in `self.output`. Its children count too."""
+        messages = self.scratch / "messages"
+        with self.output.open("w") as output, messages.open("w") as errors:
+            process = subprocess.Popen(command, stdout=output, stderr=errors)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            sys.exit(f"{command} failed:\n{messages.read_text()}")
+        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+    def build(self, source: Path, *flags: str) -> Cost:
+        return self.measure(self.kerf, "build", source, "-o", self.scratch, *flags)
+
+    @property
+    def output(self) -> Path:
+        return self.scratch / "output"
+
+
+def examples(bench: Bench) -> None:
+    for source in sorted(EXAMPLES.rglob("*.kerf")):
+        name = source.relative_to(EXAMPLES)
+        print(f"  {name}: {bench.build(source).seconds:.3f} s")
+
+
+def interpreter(bench: Bench) -> None:
+    kerf = bench.measure(bench.kerf, "run", HERE / "product.kerf", "--json")
+    ours = json.loads(bench.output.read_text())["outputs"]["return"]
+    python = bench.measure(sys.executable, HERE / "product.py")
+    if ours != int(bench.output.read_text()):
+        sys.exit("Kerf and CPython disagree on the product")
+
+    print(f"  Kerf {kerf.seconds:.3f} s, CPython {python.seconds:.3f} s")
+    print(f"  Kerf is {python.seconds / kerf.seconds:.1f} times as fast")
+
+
+def simulators(bench: Bench) -> None:
+    seconds = {}
+    for simulator in ["builtin", "icarus"]:
+        source = EXAMPLES / "tiled_matmul.kerf"
+        flags = ["--random", "--json", "--with", simulator]
+        seconds[simulator] = bench.measure(bench.kerf, "sim", source, *flags).seconds
+        cycles = json.loads(bench.output.read_text())["cycles"]
+        print(f"  {simulator}: {cycles / seconds[simulator]:,.0f} cycles a second")
+    ratio = seconds["icarus"] / seconds["builtin"]
+    print(f"  the built-in simulator is {ratio:.1f} times as fast")
+
+
+def large_kernel(operations: int) -> str:
+    """A loop around random operators, each on the latest value and a recent one."""
+    chooser = random.Random(1)
+    lines = ["let v0 = a[i];", "let v1 = b[i];"]
+    for n in range(2, operations + 2):
+        operator = chooser.choice("+-^+-^&|")
+        other = chooser.randrange(max(0, n - 16), n - 1)
+        lines.append(f"let v{n}: u32 = v{n - 1} {operator} v{other};")
+    lines.append(f"c[i] = v{operations + 1};")
+
+    body = "\n".join(lines)
+    header = "kernel large(a: u32[64], b: u32[64], out c: u32[64])"
+    return f"{header} {{\nfor i in 0..64 {{\n{body}\n}}\n}}\n"
+
+
+def scale(bench: Bench) -> None:
+    seconds = []
+    for operations in [10_000, 100_000]:
+        source = bench.scratch / "large.kerf"
+        source.write_text(large_kernel(operations))
+        cost = bench.build(source)
+        seconds.append(cost.seconds)
+        print(f"  {operations:,}: {cost.seconds:.2f} s, {cost.mebibytes:.0f} MiB")
+    print(f"  ten times the operations take {seconds[1] / seconds[0]:.1f} times as long")
+
+
+def systolic(bench: Bench) -> None:
+    cost = bench.build(EXAMPLES / "systolic.kerf", "-D", "N=32")
+    print(f"  a 32 by 32 array builds in {cost.seconds:.2f} s")
+
+
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    "examples": examples,
+    "interpreter": interpreter,
+    "simulators": simulators,
+    "scale": scale,
+    "systolic": systolic,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kerf", type=Path, default=HERE.parent / "target/release/kerf")
+    parser.add_argument("names", nargs="*", help=f"any of: {', '.join(BENCHMARKS)}")
+    arguments = parser.parse_args()
+    if not arguments.kerf.is_file():
+        parser.error(f"there is no {arguments.kerf}; run `cargo build --release`")
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark `{min(unknown)}`")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.names or BENCHMARKS:
+            print(f"{name}:", flush=True)
+            BENCHMARKS[name](Bench(arguments.kerf.resolve(), Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
