@@ -1,4 +1,4 @@
-//! Turns chains of one associative operator into balanced trees.
+//! Turns chains of one associative operator into balanced trees, and chains of selects too.
 //!
 //! A chain may run through assignments, wraps and conditional updates, as an unrolled
 //! `if c { sum += x; }` does. Terms that arrive late join late, and a value that comes around the
@@ -7,6 +7,7 @@
 //! It finds the most after if-conversion, since it looks at one straight stretch at a time.
 
 mod chain;
+mod choices;
 mod stretch;
 
 use std::cmp::Reverse;
@@ -99,6 +100,10 @@ fn plan(kernel: &mut Kernel, graph: &Graph) -> FxHashMap<Expr, ExprId> {
             continue;
         }
         kernel.exprs.cursor = kernel.exprs.span(root);
+        if let Some(tree) = choices::tree(&mut kernel.exprs, graph, root, &mut links) {
+            trees.insert(kernel.exprs[root].clone(), tree);
+            continue;
+        }
         let Some(chain) = Chain::ending_at(&mut kernel.exprs, graph, root) else { continue };
         links.extend(chain.links.iter().copied());
         if let Some(tree) = tree(&mut kernel.exprs, &chain) {

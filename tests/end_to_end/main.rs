@@ -12,6 +12,7 @@ mod examples;
 mod externs;
 mod floats;
 mod maths;
+mod pipelines;
 mod simplifier;
 mod simulation;
 mod support;

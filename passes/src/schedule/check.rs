@@ -9,6 +9,9 @@
 //! 5. Stream operations keep their order, and no output passes an earlier read.
 //! 6. No effect runs before the iteration ahead has decided to go on.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use kerf_ir::design::{Bank, Graph, Hazard, Node, NodeId, NodeKind};
