@@ -17,10 +17,10 @@ use crate::shrink::without_directive_at;
 use crate::{inputs, panics};
 
 /// Far more than any generated program needs. A step of shrinking may make an endless one.
-const STEP_LIMIT: u64 = 300_000;
+const STEP_LIMIT: u64 = 3_000_000;
 
 /// Passes make a program longer.
-const STEP_LIMIT_AFTER_PASSES: u64 = 200 * STEP_LIMIT;
+const STEP_LIMIT_AFTER_PASSES: u64 = 20 * STEP_LIMIT;
 
 /// How to check one program.
 #[derive(Clone, Debug)]

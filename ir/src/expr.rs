@@ -1,7 +1,10 @@
 //! Pure expressions, interned so that equal terms have equal ids.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::{Int, Interval, Op, Span, Type, VarId};
@@ -25,15 +28,18 @@ pub enum Expr {
 /// [`crate::traverse`] and never recurse over them.
 #[derive(Clone, Debug, Default)]
 pub struct Exprs {
-    nodes: PrimaryMap<ExprId, Node>,
-    ids: FxHashMap<Expr, ExprId>,
+    nodes: PrimaryMap<ExprId, Expr>,
+    details: PrimaryMap<ExprId, Details>,
+    /// Each constant and operator, with its hash. Large kernels spend much of their time here, so
+    /// the entries are small, and variables have a table of their own.
+    ids: HashTable<(u32, ExprId)>,
+    reads: SecondaryMap<VarId, Option<ExprId>>,
     /// The span that new expressions get.
     pub cursor: Span,
 }
 
 #[derive(Clone, Debug)]
-struct Node {
-    expr: Expr,
+struct Details {
     range: Interval,
     span: Span,
 }
@@ -41,14 +47,15 @@ struct Node {
 impl Exprs {
     pub fn constant(&mut self, value: impl Into<Int>) -> ExprId {
         let value = value.into();
-        self.intern(Expr::Const(value.clone()), Interval::point(value))
+        let expr = Expr::Const(value.clone());
+        self.find(&expr).unwrap_or_else(|| self.intern(expr, Interval::point(value)))
     }
 
     /// Applies an operator. The result is a constant if its operands' ranges leave one value.
     pub fn apply(&mut self, op: Op, operands: &[ExprId]) -> ExprId {
         debug_assert_eq!(op.arity(), operands.len());
         let expr = Expr::Apply(op, Operands::from_slice(operands));
-        if let Some(&id) = self.ids.get(&expr) {
+        if let Some(id) = self.find(&expr) {
             return id;
         }
 
@@ -134,6 +141,7 @@ impl Exprs {
         level[0].1
     }
 
+    #[inline]
     pub fn as_const(&self, id: ExprId) -> Option<&Int> {
         match &self[id] {
             Expr::Const(value) => Some(value),
@@ -141,6 +149,7 @@ impl Exprs {
         }
     }
 
+    #[inline]
     pub fn as_var(&self, id: ExprId) -> Option<VarId> {
         match self[id] {
             Expr::Var(var) => Some(var),
@@ -148,6 +157,7 @@ impl Exprs {
         }
     }
 
+    #[inline]
     pub fn operands(&self, id: ExprId) -> &[ExprId] {
         match &self[id] {
             Expr::Apply(_, operands) => operands,
@@ -156,8 +166,9 @@ impl Exprs {
     }
 
     /// Bounds that hold wherever the expression stands, from its variables' ranges alone.
+    #[inline]
     pub fn range(&self, id: ExprId) -> &Interval {
-        &self.nodes[id].range
+        &self.details[id].range
     }
 
     /// The narrowest type that holds the expression's range.
@@ -167,13 +178,13 @@ impl Exprs {
 
     /// Where the expression was first written.
     pub fn span(&self, id: ExprId) -> Span {
-        self.nodes[id].span
+        self.details[id].span
     }
 
     /// Makes every expression stand for one place in the source.
     pub fn move_to(&mut self, span: Span) {
         self.cursor = span;
-        self.nodes.values_mut().for_each(|node| node.span = span);
+        self.details.values_mut().for_each(|details| details.span = span);
     }
 
     /// How many expressions were ever made, whether or not they are still used.
@@ -202,17 +213,44 @@ impl Exprs {
         }
     }
 
-    pub(crate) fn intern(&mut self, expr: Expr, range: Interval) -> ExprId {
-        let span = self.cursor;
-        let entry = self.ids.entry(expr);
-        *entry.or_insert_with_key(|expr| self.nodes.push(Node { expr: expr.clone(), range, span }))
+    pub(crate) fn read(&mut self, var: VarId, range: &Interval) -> ExprId {
+        let id = self.reads[var].unwrap_or_else(|| self.push(Expr::Var(var), range.clone()));
+        *self.reads[var].insert(id)
     }
+
+    fn find(&self, expr: &Expr) -> Option<ExprId> {
+        let hash = hash(expr);
+        let is_same = |&(other, id): &(u32, ExprId)| other == hash && self.nodes[id] == *expr;
+        self.ids.find(widen(hash), is_same).map(|&(_, id)| id)
+    }
+
+    /// Adds an expression that was not found.
+    fn intern(&mut self, expr: Expr, range: Interval) -> ExprId {
+        let (hash, id) = (hash(&expr), self.push(expr, range));
+        self.ids.insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
+        id
+    }
+
+    fn push(&mut self, expr: Expr, range: Interval) -> ExprId {
+        self.details.push(Details { range, span: self.cursor });
+        self.nodes.push(expr)
+    }
+}
+
+fn hash(expr: &Expr) -> u32 {
+    FxBuildHasher.hash_one(expr) as u32
+}
+
+/// The table looks at both ends of a hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl std::ops::Index<ExprId> for Exprs {
     type Output = Expr;
 
+    #[inline]
     fn index(&self, id: ExprId) -> &Expr {
-        &self.nodes[id].expr
+        &self.nodes[id]
     }
 }

@@ -55,6 +55,7 @@ impl Int {
         words
     }
 
+    #[inline]
     pub fn to_i64(&self) -> Option<i64> {
         match self.0 {
             Repr::Small(value) => Some(value),
@@ -81,10 +82,12 @@ impl Int {
         self.to_u32().map_or(limit, |value| value.min(limit))
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
         *self == Int::ZERO
     }
 
+    #[inline]
     pub fn is_negative(&self) -> bool {
         match &self.0 {
             Repr::Small(value) => *value < 0,
@@ -97,6 +100,7 @@ impl Int {
     }
 
     /// How many bits the value takes, a sign bit aside: 0 for both 0 and -1.
+    #[inline]
     pub fn bit_length(&self) -> u32 {
         match &self.0 {
             Repr::Small(value) => 64 - (value ^ (value >> 63)).leading_zeros(),
@@ -200,6 +204,7 @@ impl From<bool> for Int {
 }
 
 impl From<&Int> for Int {
+    #[inline]
     fn from(value: &Int) -> Int {
         value.clone()
     }
@@ -332,6 +337,7 @@ impl ops::Not for Int {
 }
 
 impl Ord for Int {
+    #[inline]
     fn cmp(&self, other: &Int) -> Ordering {
         match (&self.0, &other.0) {
             (Repr::Small(a), Repr::Small(b)) => a.cmp(b),
@@ -344,6 +350,7 @@ impl Ord for Int {
 }
 
 impl PartialOrd for Int {
+    #[inline]
     fn partial_cmp(&self, other: &Int) -> Option<Ordering> {
         Some(self.cmp(other))
     }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::{
-    Array, ArrayId, Block, DataType, Expr, ExprId, Exprs, Int, Interval, KernelDirective, Label,
-    Site, Span, Spanned, Type, axi, float,
+    Array, ArrayId, Block, DataType, ExprId, Exprs, Int, Interval, KernelDirective, Label, Site,
+    Span, Spanned, Type, axi, float,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -199,7 +199,7 @@ impl Kernel {
 
     /// The expression that reads a variable.
     pub fn read(&mut self, var: VarId) -> ExprId {
-        self.exprs.intern(Expr::Var(var), self.vars[var].range.clone())
+        self.exprs.read(var, &self.vars[var].range)
     }
 
     /// What `var` would hold if `value` were stored in it.

@@ -113,20 +113,17 @@ pub const PASSES: &[Pass] = &[
         name: "multiply-by-constants",
         run: |program, _| each_kernel(program, multiply_by_constants),
     },
-    NARROW,
+    Pass { name: "narrow", run: |program, _| each_kernel(program, narrow) },
     Pass {
         name: "split-operators",
         run: |program, context| each_kernel(program, |it| split_operators(it, context.target)),
     },
-    NARROW,
 ];
 
 const SIMPLIFY: Pass = Pass { name: "simplify", run: simplify_program };
 
 const FORWARD_MEMORY: Pass =
     Pass { name: "forward-memory", run: |program, _| each_kernel(program, forward_memory) };
-
-const NARROW: Pass = Pass { name: "narrow", run: |program, _| each_kernel(program, narrow) };
 
 const DEAD_CODE: Pass =
     Pass { name: "dead-code", run: |program, _| each_kernel(program, remove_dead_code) };

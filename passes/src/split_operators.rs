@@ -4,8 +4,7 @@
 //!
 //! Needs: three-address form, as `narrow` leaves it.
 //! Promises: every operator fits the target's budget, but for one that is as small as they come,
-//! a multiplier that is to be shared, and a cheap one on a recurrence. The pieces are nested
-//! expressions, so `narrow` must run again.
+//! a multiplier that is to be shared, and a cheap one on a recurrence. The form is kept.
 
 mod multiply;
 mod pieces;
@@ -16,12 +15,17 @@ mod tests;
 use kerf_ir::*;
 use rustc_hash::FxHashSet;
 
+use crate::narrow::narrow;
 use pieces::Splitter;
 
 pub fn split_operators(kernel: &mut Kernel, target: Target) {
+    let before = kernel.body.clone();
     let shares_multipliers = kernel.multiplier_limit().is_some();
     let mut pass = Pass { splitter: Splitter::new(&mut kernel.exprs, target), shares_multipliers };
     pass.block(&kernel.vars, &mut kernel.body, &FxHashSet::default());
+    if kernel.body != before {
+        narrow(kernel);
+    }
 }
 
 struct Pass<'a> {

@@ -31,7 +31,8 @@ fn check_loop(source: &str, ii: u64, words: &[&str]) {
 
 #[test]
 fn a_shared_port_is_named_with_a_remedy() {
-    let source = "kernel k(a: u8[32], out s: u9[16]) { for i in 0..16 { s[i] = a[i] + a[i + 16]; } }";
+    let source =
+        "kernel k(a: u8[32], out s: u9[16]) { for i in 0..16 { s[i] = a[i] + a[i + 16]; } }";
     check_loop(source, 2, &["`a`", "1 read port", "ports(2)"]);
 }
 
@@ -46,7 +47,10 @@ fn a_recurrence_is_shown_with_its_lines() {
     }";
     let loops = loops(source);
     let limit = loops[0]["limit"].as_str().unwrap();
-    assert!(limit.contains("`x`") && limit.contains("multiply") && limit.contains("line 4"), "{limit}");
+    assert!(
+        limit.contains("`x`") && limit.contains("multiply") && limit.contains("line 4"),
+        "{limit}"
+    );
 }
 
 #[test]
@@ -79,7 +83,9 @@ fn a_slow_update_waits_only_where_addresses_meet() {
     let scratch = Scratch::new(source);
     let cycles = |at: Vec<u32>| {
         scratch.write("in.json", json!({ "at": at, "h": vec![2; 32] }).to_string());
-        scratch.kerf("sim k.kerf --input in.json --with builtin --json").json()["cycles"].as_u64().unwrap()
+        scratch.kerf("sim k.kerf --input in.json --with builtin --json").json()["cycles"]
+            .as_u64()
+            .unwrap()
     };
     assert!(cycles((0..32).collect()) < 32 + 12);
     assert!(cycles(vec![5; 32]) > 2 * 32);
@@ -123,7 +129,9 @@ fn exclusive_writes_share_a_cycle() {
 
 #[test]
 fn a_state_machine_with_many_states_takes_a_word_a_cycle() {
-    let arm = |n: u32| format!("{n} => {{ if v == {n} {{ state = {}; }} else {{ state = v[3:0]; }} }}", n * 7 % 16);
+    let arm = |n: u32| {
+        format!("{n} => {{ if v == {n} {{ state = {}; }} else {{ state = v[3:0]; }} }}", n * 7 % 16)
+    };
     let arms: String = (0..15).map(arm).collect();
     let source = format!(
         "kernel k(x: stream<u8>, out y: stream<u4>) {{
@@ -198,7 +206,8 @@ fn the_baselines_keep_up_with_their_reference_rtl() {
         scratch.write("in.json", data["input"].to_string());
         scratch.write("out.json", data["outputs"].to_string());
 
-        let ran = scratch.kerf("sim k.kerf --input in.json --expect out.json --with builtin --json");
+        let ran =
+            scratch.kerf("sim k.kerf --input in.json --expect out.json --with builtin --json");
         let cycles = ran.json()["cycles"].as_u64().unwrap();
         let bound = figures[name]["cycles"].as_u64().unwrap() * 102 / 100 + 12;
         if cycles <= bound { Ok(()) } else { Err(format!("{cycles} cycles, over {bound}")) }
@@ -216,7 +225,9 @@ fn a_fixed_estimate_is_within_two_percent_on_every_example() {
         kerf("build --name top")?;
         let report: Json = serde_json::from_str(&scratch.read("top.json")).unwrap();
         let estimate = &report["cycles"];
-        let Some(estimate) = estimate["max"].as_f64().filter(|_| estimate["min"] == estimate["max"]) else {
+        let Some(estimate) =
+            estimate["max"].as_f64().filter(|_| estimate["min"] == estimate["max"])
+        else {
             return Ok(());
         };
 

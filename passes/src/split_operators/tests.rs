@@ -20,7 +20,6 @@ fn split(text: &str, target: Target) -> Vec<Built> {
     let kernel = &mut after.kernels[before.top.unwrap()];
     narrow(kernel);
     split_operators(kernel, target);
-    narrow(kernel);
 
     let built = operators(kernel, target);
     verify(&after).unwrap();

@@ -12,7 +12,8 @@ use crate::{Context, PASSES};
 fn verdict(source: &str, damage: impl FnOnce(&mut Graph)) -> String {
     let mut sources = Sources::default();
     let file = sources.add("k.kerf", source);
-    let mut program = kerf_frontend::lower(&mut sources, file, &Default::default()).unwrap().program;
+    let mut program =
+        kerf_frontend::lower(&mut sources, file, &Default::default()).unwrap().program;
     let mut context = Context::default();
     PASSES.iter().try_for_each(|pass| (pass.run)(&mut program, &mut context)).unwrap();
     let design = schedule(program, &mut context).unwrap();
@@ -62,7 +63,8 @@ fn an_effect_before_the_exit_test() {
 
 #[test]
 fn a_port_used_twice_in_a_cycle() {
-    let source = "kernel k(a: u8[32], out b: u8[16]) { for i in 0..16 { b[i] = a[i] ^ a[i + 16]; } }";
+    let source =
+        "kernel k(a: u8[32], out b: u8[16]) { for i in 0..16 { b[i] = a[i] ^ a[i + 16]; } }";
     let said = verdict(source, |graph| graph.ii = 1);
     assert!(said.contains("shares its port"), "{said}");
 }
