@@ -61,6 +61,9 @@ pub struct Channel {
     pub levels: u32,
     /// The most entries that a row of any command has.
     pub longest: u64,
+    /// For a load whose address comes from data, in a loop that stores nothing that it may read:
+    /// the cycles by which its command is to run ahead of its entry. Otherwise 0.
+    pub lead: u32,
 }
 
 impl Channel {

@@ -47,7 +47,7 @@ pub struct Kernel {
     pub vars: PrimaryMap<VarId, Variable>,
     pub arrays: PrimaryMap<ArrayId, Array>,
     pub streams: PrimaryMap<StreamId, Stream>,
-    /// In the top, once accesses to `axi` arrays are lowered: the streams that lead to the buses.
+    /// The streams that lead to buses, once accesses to `axi` arrays are lowered.
     pub channels: Vec<axi::Channel>,
     pub exprs: Exprs,
     pub body: Block,

@@ -89,9 +89,8 @@ impl Lowerer<'_> {
             rewrite::lower_array(&mut kernel, &mut channels, &callees, &self.extensions);
 
             let channels = channels.finish();
-            if is_top {
-                kernel.channels.extend(channels);
-            } else {
+            kernel.channels.extend(&channels);
+            if !is_top {
                 channels.iter().for_each(|channel| add_stream_params(&mut kernel, channel));
                 self.extensions.insert((variant, position), Extension { first, channels });
             }
@@ -144,8 +143,11 @@ fn geometries(top: &Kernel) -> Result<Geometries, Diagnostic> {
             let bytes = array.capacity() * u64::from(array.element_bytes());
             let offset_bits = Type::index_for(bytes + 1).width;
             let position = top.params.iter().position(|param| param.kind == ParamKind::Array(id));
-            geometries[position.expect("it is a parameter")] =
-                Some(Geometry { bus_bytes: bundle.bus_bytes, offset_bits });
+            geometries[position.expect("it is a parameter")] = Some(Geometry {
+                bus_bytes: bundle.bus_bytes,
+                outstanding: bundle.outstanding,
+                offset_bits,
+            });
         }
     }
     Ok(geometries)

@@ -9,6 +9,7 @@ mod build;
 mod check;
 mod constraints;
 mod explain;
+mod gathers;
 mod overlap;
 mod place;
 mod postpone;

@@ -56,6 +56,7 @@ fn bursts_hide_the_latency() {
     };
     assert!((4096 + 100..4500).contains(&cycles("add")));
     assert!(cycles("wide") < 1024 / 4 + 200);
+    assert!(cycles("gather") < 2 * 256 + 400);
     assert!(cycles("guarded") < 200 + 200);
 }
 

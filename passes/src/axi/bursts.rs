@@ -25,6 +25,8 @@ pub struct Plan {
     pub lanes: BTreeMap<usize, (usize, usize)>,
     /// The loads that a pass may have moved to where they are out of range.
     pub doubtful: BTreeSet<usize>,
+    /// The loads that need not wait for the last iteration's answer before they ask for their own.
+    pub gathers: BTreeSet<usize>,
 }
 
 pub struct Run {
@@ -87,7 +89,9 @@ struct Planner<'a, 's> {
 }
 
 struct Around<'s> {
-    /// Absent unless it is a counted loop, each of whose iterations runs to its end.
+    /// Whether each iteration runs to its end.
+    runs_through: bool,
+    /// Absent unless it is a counted loop that runs through.
     counted: Option<&'s For>,
     effects: Effects,
     is_conditional: bool,
@@ -122,13 +126,21 @@ impl<'s> Planner<'_, 's> {
 
     fn visit_loop(&mut self, stmt: &'s Stmt, is_conditional: bool) {
         let body = stmt.blocks()[0];
+        let runs_through = Effects::of(body).exits.is_empty();
         let counted = match &stmt.kind {
-            StmtKind::For(node) if Effects::of(body).exits.is_empty() => Some(node),
+            StmtKind::For(node) if runs_through => Some(node),
             _ => None,
         };
         let effects = Effects::of(std::slice::from_ref(stmt));
         let (is_innermost, groups) = (!any_stmt(body, Stmt::is_loop), Vec::new());
-        self.nest.push(Around { counted, effects, is_conditional, is_innermost, groups });
+        self.nest.push(Around {
+            runs_through,
+            counted,
+            effects,
+            is_conditional,
+            is_innermost,
+            groups,
+        });
         self.block(body, false);
         if let Some(node) = counted {
             self.find_runs(node);
@@ -146,6 +158,14 @@ impl<'s> Planner<'_, 's> {
         let is_in_range = (is_trusted && !is_conditional) || self.is_surely_in_range(&indices);
         if !is_trusted && !is_in_range {
             self.plan.doubtful.insert(number);
+        }
+
+        let is_pipelined = self.nest.last().is_some_and(|it| it.is_innermost && it.runs_through);
+        if !writes
+            && is_pipelined
+            && indices.iter().all(|it| self.forms.is_stable_form(self.kernel, it))
+        {
+            self.plan.gathers.insert(number);
         }
 
         let (Some(around), Some(last)) = (self.nest.last_mut(), indices.last_mut()) else { return };

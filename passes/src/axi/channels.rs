@@ -7,6 +7,7 @@ use kerf_ir::*;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Geometry {
     pub bus_bytes: u32,
+    pub outstanding: u32,
     pub offset_bits: u32,
 }
 
@@ -17,6 +18,7 @@ pub struct Demand {
     pub entry_bytes: u32,
     pub levels: u32,
     pub longest: u64,
+    pub lead: u32,
 }
 
 pub struct Channels {
@@ -45,13 +47,14 @@ impl Channels {
         };
         let channel = &mut self.channels[self.free.remove(position)];
         channel.longest = channel.longest.max(demand.longest);
+        channel.lead = channel.lead.max(demand.lead);
         *channel
     }
 
     /// Claims a channel to stand behind one of a callee's.
     pub fn claim_like(&mut self, kernel: &mut Kernel, inner: &Channel) -> Channel {
-        let Channel { fences, entry_bytes, levels, longest, .. } = *inner;
-        self.claim(kernel, Demand { writes: fences.is_some(), entry_bytes, levels, longest })
+        let Channel { fences, entry_bytes, levels, longest, lead, .. } = *inner;
+        self.claim(kernel, Demand { writes: fences.is_some(), entry_bytes, levels, longest, lead })
     }
 
     pub fn release(&mut self, channel: Channel) {
@@ -60,7 +63,7 @@ impl Channels {
 
     /// A channel that has had no other user.
     pub fn add(&mut self, kernel: &mut Kernel, demand: Demand) -> Channel {
-        let Demand { writes, entry_bytes, levels, longest } = demand;
+        let Demand { writes, entry_bytes, levels, longest, lead } = demand;
         let (array, number) = (&kernel.arrays[self.array], self.channels.len());
         let prefix = format!("{}_{}{number}", array.name, if writes { "write" } else { "read" });
         let mut stream = |part: &str, width| {
@@ -73,8 +76,17 @@ impl Channels {
         let commands = stream("command", axi::command_bits(offset_bits, levels));
         let data = stream("data", entry_bytes * if writes { 9 } else { 8 });
         let (array, fences) = (self.array, writes.then(|| stream("fence", 1)));
-        let channel =
-            Channel { array, commands, data, fences, entry_bytes, offset_bits, levels, longest };
+        let channel = Channel {
+            array,
+            commands,
+            data,
+            fences,
+            entry_bytes,
+            offset_bits,
+            levels,
+            longest,
+            lead,
+        };
         self.channels.push(channel);
         channel
     }

@@ -19,6 +19,10 @@ use super::transfers::{self, Transfers, Written};
 use crate::analysis::affine::AffineForms;
 use crate::analysis::callees::Callees;
 
+/// Each gather of an array costs a channel, and each cycle of its lead a stage of the pipeline.
+const MAX_GATHERS: u32 = 4;
+const MAX_LEAD: u32 = 64;
+
 pub fn lower_array(
     kernel: &mut Kernel,
     channels: &mut Channels,
@@ -26,8 +30,8 @@ pub fn lower_array(
     extensions: &Extensions,
 ) {
     let forms = AffineForms::new(kernel);
-    let (singles, stretch) = Default::default();
-    let mut rewriter = Rewriter { channels, callees, extensions, forms, singles, stretch };
+    let (singles, gathers, stretch) = Default::default();
+    let mut rewriter = Rewriter { channels, callees, extensions, forms, singles, gathers, stretch };
 
     let mut body = std::mem::take(&mut kernel.body);
     let ending = body.pop_if(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
@@ -40,8 +44,9 @@ struct Rewriter<'a> {
     callees: &'a Callees,
     extensions: &'a Extensions,
     forms: AffineForms,
-    /// The channel of all the loads outside runs, and that of all such stores.
+    /// The channel of the loads outside runs and gathers, and that of all stores outside runs.
     singles: [Option<Channel>; 2],
+    gathers: u32,
     stretch: Stretch,
 }
 
@@ -143,6 +148,17 @@ impl Rewriter<'_> {
         (number, self.stretch.plan.lanes.get(&number).copied())
     }
 
+    /// A gather has a channel of its own, so that its commands can run ahead of other loads.
+    fn load_channel(&mut self, kernel: &mut Kernel, number: usize) -> Channel {
+        if !self.stretch.plan.gathers.contains(&number) || self.gathers == MAX_GATHERS {
+            return self.single_channel(kernel, false);
+        }
+        self.gathers += 1;
+        let lead = self.channels.geometry.outstanding.min(MAX_LEAD);
+        let demand = transfers::demand(kernel, self.channels, false, 1, 1);
+        self.channels.add(kernel, Demand { lead, ..demand })
+    }
+
     fn single_channel(&mut self, kernel: &mut Kernel, writes: bool) -> Channel {
         let demand = transfers::demand(kernel, self.channels, writes, 1, 1);
         *self.singles[usize::from(writes)].get_or_insert_with(|| self.channels.add(kernel, demand))
@@ -209,7 +225,7 @@ impl Mutator for Rewriter<'_> {
                 if self.stretch.plan.doubtful.contains(&number) {
                     predicate = Some(where_in_range(kernel, &node.access, predicate));
                 }
-                let channel = self.single_channel(kernel, false);
+                let channel = self.load_channel(kernel, number);
                 let mut transfers = Transfers { kernel, out, predicate };
                 transfers.single(self.channels, channel, node.access.exprs());
                 transfers.take(channel, 1)[0]

@@ -34,7 +34,13 @@ pub fn demand(
     let entry_bytes = channels.geometry.bus_bytes.min(1 << bytes.trailing_zeros());
     let row_bytes = length.clamp(lanes.into(), array.capacity().max(lanes.into()))
         * u64::from(array.element_bytes());
-    Demand { writes, entry_bytes, levels: 0, longest: row_bytes.div_ceil(entry_bytes.into()) }
+    Demand {
+        writes,
+        entry_bytes,
+        levels: 0,
+        lead: 0,
+        longest: row_bytes.div_ceil(entry_bytes.into()),
+    }
 }
 
 /// The byte of the top's array at which an element begins.

@@ -189,10 +189,12 @@ impl Checker<'_> {
             }
         }
 
+        let gathers = super::gathers::find(self.problem.kernel, self.graph);
         let is_output = |node: &Node| matches!(node.kind, NodeKind::Store(_) | NodeKind::Write(_));
         for (id, node) in self.graph.nodes.iter().filter(|(_, node)| is_output(node)) {
             require(
-                node.stage + self.graph.ii >= last_read,
+                node.stage + self.graph.ii >= last_read
+                    || gathers.iter().any(|it| it.command == id),
                 id,
                 "passes an earlier iteration's read",
             )?;

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Problem;
 use super::alias::Addresses;
+use super::gathers::{self, Gather};
 
 /// How many stores are looked at, to find one that an access may meet.
 const STORES_SEARCHED: usize = 64;
@@ -223,6 +224,11 @@ impl Edges<'_> {
                     self.add(read, id, 0, 0, Reason::Waiting);
                 }
             }
+        }
+
+        for Gather { command, answer, lead } in gathers::find(self.problem.kernel, self.graph) {
+            self.add(command, answer, lead, 0, Reason::Waiting);
+            early_outputs.retain(|&output| output != command);
         }
 
         let Some(read) = last_read else { return };

@@ -18,16 +18,16 @@ impl Reader {
     pub fn new(site: &Site, streams: &mut Streams<'_>) -> Reader {
         let Site { b, bundle, channel, .. } = *site;
         let row = site.rows(streams);
-        // Without levels, the kernel takes a whole row before it asks for another.
-        let useful =
-            if channel.levels > 0 { u64::MAX } else { site.row_beats() / site.burst_beats() + 1 };
+        // Otherwise the kernel takes a whole row before it asks for another.
+        let runs_ahead = channel.levels > 0 || channel.lead > 0;
+        let useful = if runs_ahead { u64::MAX } else { site.row_beats() / site.burst_beats() + 1 };
         let bursts = useful.min(bundle.outstanding.into());
         let depth = (bursts * site.burst_beats()).max(2);
         let beats = Fifo::without_probe(b, &site.part("beats"), 8 * bundle.bus_bytes, depth);
 
         // For each row that was asked for: its last entry's number, and where it begins in a beat.
         let shape = b.concat([b.decrement(row.entries), site.position(row.address)]);
-        let rows = if channel.levels > 0 { bursts + 1 } else { 2 };
+        let rows = if runs_ahead { bursts + 1 } else { 2 };
         let shapes = Fifo::without_probe(b, &site.part("shapes"), b.width(shape), rows);
 
         let promised = site.counter("promised", Type::index_for(depth + 1).width);
