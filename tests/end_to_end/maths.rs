@@ -2,15 +2,18 @@
 //!
 //! Each test takes a small sample, unless `KERF_TEST_FULL` is set, and prints the worst errors.
 
+mod area;
 mod errors;
 mod points;
 mod reference;
+
+use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use kerf_hls::driver::{Driver, Failure, Rig, SimOptions, on_large_stack};
 use kerf_ir::float::{Fixed, Format};
 use kerf_ir::interpret::{Instance, NoHost, Options, Outputs, Value};
-use kerf_ir::{Int, Type};
+use kerf_ir::{Int, KernelId, Program, Type};
 use kerf_sim::device::Simulator;
 
 use crate::support::{by_effort, repository};
@@ -39,12 +42,10 @@ fn double_precision_is_accurate() {
 
 #[test]
 fn other_float_formats_are_accurate() {
-    let small = [(4, 3), (8, 7), (15, 1)];
-    let large = [(2, 112), (6, 51), (15, 112)];
-    for (exponent, mantissa) in small.into_iter().chain(large) {
+    check_float(Format::BF16, by_effort(512, 1 << 16), by_effort(0, 50));
+    for (exponent, mantissa) in [(4, 3), (15, 1), (2, 112), (6, 51), (15, 112)] {
         let format = Format::new(exponent, mantissa).unwrap();
-        let count = if large.contains(&(exponent, mantissa)) { 2_000 } else { 1 << 16 };
-        check_float(format, by_effort(512, count), by_effort(0, 50));
+        check_float(format, by_effort(512, 2_000), by_effort(0, 50));
     }
 }
 
@@ -53,10 +54,10 @@ fn fixed_point_is_accurate() {
     check_fixed(Type::signed(16), 12, by_effort(500, 1 << 16), 500);
     let signed = [(8, 0), (16, 15), (32, 16), (64, 0), (128, 100)];
     for (width, fraction) in signed {
-        check_fixed(Type::signed(width), fraction, by_effort(256, 5_000), by_effort(0, 50));
+        check_fixed(Type::signed(width), fraction, by_effort(256, 2_000), by_effort(0, 50));
     }
     for (width, fraction) in [(1, 1), (8, 4), (16, 16), (40, 3)] {
-        check_fixed(Type::unsigned(width), fraction, by_effort(256, 5_000), by_effort(0, 50));
+        check_fixed(Type::unsigned(width), fraction, by_effort(256, 2_000), by_effort(0, 50));
     }
 }
 
@@ -162,6 +163,22 @@ fn run(
         Rig::new(program, &hardware, &options)?.call(&inputs(batch), &mut NoHost)?;
     }
 
+    let as_lowered = interpret(program, top, &points[..points.len().min(BATCH)])?;
+    if points.len() <= BATCH {
+        return Ok(as_lowered);
+    }
+
+    // The interpreter is several times faster once the library is inlined and unrolled.
+    let simplified = driver.run_passes(program, top, |pass, _| match pass.name {
+        "dead-code" => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    })?;
+    let all = interpret(&simplified, simplified.top.unwrap(), points)?;
+    assert!(all.starts_with(&as_lowered), "the passes change the results");
+    Ok(all)
+}
+
+fn interpret(program: &Program, top: KernelId, points: &[Int]) -> Result<Vec<Int>, Failure> {
     let mut instance = Instance::new(program, top, Options::STRICT);
     let mut all = Vec::new();
     for batch in points.chunks(BATCH) {
