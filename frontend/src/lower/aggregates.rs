@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::errors::{Reported, Result, error};
 use super::limits::CONSTANT_ELEMENTS;
 use super::scope::Role;
-use super::value::{Operand, Scalar, Ty, Value, View, capacity, is_fixed};
+use super::value::{Operand, Scalar, Ty, Value, View, brackets, capacity, is_fixed};
 use crate::syntax::{Expr, Name, Range};
 
 impl Builder<'_, '_> {
@@ -77,6 +77,13 @@ impl Builder<'_, '_> {
     pub fn indexable(&mut self, operand: &Operand) -> Result<Operand> {
         if !matches!(operand.value, Value::List(_)) {
             return Ok(operand.clone());
+        }
+        if operand.value.holds_inexact() && self.type_of(operand)?.is_none() {
+            let dims = brackets(&operand.value.shape());
+            return self.fail_if_reachable(
+                error(operand.span, "this table needs a type", "not all of it is exact in binary")
+                    .hint(format!("declare it with one, such as `i1.15{dims}` or `f32{dims}`")),
+            );
         }
         let common = self.common_type(&[operand])?;
         let view = self.array_holding("list", operand.clone(), &common.ty)?;

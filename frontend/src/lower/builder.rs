@@ -1,7 +1,7 @@
 //! The state of one body while it is lowered, and the small steps that all parts share.
 
 use kerf_ir::{
-    Block, Diagnostic, ExprId, Int, Kernel, KernelKind, Let, Op, Span, Stmt, StmtKind, VarId,
+    Block, DataType, Diagnostic, ExprId, Int, Kernel, KernelKind, Let, Op, Span, Stmt, StmtKind, VarId,
     VarKind,
 };
 use rustc_hash::FxHashMap;
@@ -41,6 +41,8 @@ pub struct Builder<'w, 'a> {
     pub jumps: usize,
     /// Whether this is inside a `const` or a type, where calls run at compile time.
     pub in_constant: bool,
+    /// The expression at hand that is about to be stored, and the type that it is stored as.
+    pub destination: Option<(Span, DataType)>,
     /// Names the compile-time arguments and the call that gave them, in every error.
     pub origin: Option<(Span, String)>,
 
@@ -70,6 +72,7 @@ impl<'w, 'a> Builder<'w, 'a> {
             guarded: false,
             jumps: 0,
             in_constant: false,
+            destination: None,
             origin: None,
             writes: Vec::new(),
             stream_uses: Vec::new(),

@@ -10,7 +10,9 @@ use crate::syntax::{self, CastMode, Expr};
 
 impl Builder<'_, '_> {
     pub fn cast(&mut self, value: &Expr, mode: CastMode, ty: &syntax::Type) -> Result<Value> {
-        let (value, target) = (self.operand(value), self.resolve_type(ty));
+        let target = self.resolve_type(ty);
+        let data = target.as_ref().ok().filter(|_| mode != CastMode::Bits).map(|ty| &ty.data);
+        let value = self.operand_for(value, data);
         let (value, target) = (value?, target?);
         if target.is_stream || !is_fixed(&target.dims) {
             let label = "a cast needs a scalar, or an array of a constant size";

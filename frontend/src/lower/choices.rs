@@ -4,8 +4,10 @@ use itertools::Itertools;
 use kerf_ir::{Assign, Block, DataType, ExprId, If, Int, Let, Span, Spanned, Stmt, Type, VarKind};
 
 use super::builder::Builder;
+use super::common::Common;
 use super::errors::{Result, all};
-use super::value::{Operand, Scalar, Value};
+use super::numbers::is_number;
+use super::value::{Operand, Scalar, Ty, Value};
 use crate::syntax::{self, Branch, Expr};
 
 /// A longer chain is cut into several, so that statements do not nest as deep as it is long.
@@ -55,6 +57,7 @@ impl Builder<'_, '_> {
 
     /// The value of the first case that is taken. The last case must always be.
     pub fn choose_value(&mut self, cases: Vec<(Guard, &Expr)>) -> Result<Value> {
+        let destination = self.destination.take().filter(|(span, _)| *span == self.here());
         let (mut arms, left_out, constant_guards) = self.arms(cases, Self::operand)?;
         let values = arms.iter().map(|arm| &arm.outcome).chain(&left_out).collect_vec();
         let constant = constant_guards && values.iter().all(|value| value.value.is_constant());
@@ -62,10 +65,14 @@ impl Builder<'_, '_> {
         // What cannot be chosen still has a say in a scalar's type, so that the type does not
         // hang on what the compiler can prove. An array's shape may well depend on the choice.
         let voters = if values[0].value.is_array() { &values[..arms.len()] } else { &values };
-        if constant && let Some(mut rationals) = self.as_rationals(voters) {
-            return Ok(rationals.swap_remove(0).value);
-        }
-        let common = self.common_type(voters)?;
+        let is_inexact = voters.iter().any(|voter| voter.value.holds_inexact());
+        let common = match (self.as_rationals(voters), destination) {
+            (Some(mut rationals), _) if constant => return Ok(rationals.swap_remove(0).value),
+            (Some(_), Some((_, data))) if is_inexact && is_number(&data) => {
+                Common { ty: Ty { dims: voters[0].value.shape(), ..Ty::scalar(data) }, sized: true }
+            }
+            _ => self.common_type(voters)?,
+        };
         if common.ty.is_scalar() {
             let expr = self.choose_scalar(arms, &common.ty.data)?;
             return Ok(Scalar { constant, ..common.scalar(expr) }.into());

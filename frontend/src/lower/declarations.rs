@@ -21,7 +21,7 @@ impl Builder<'_, '_> {
         directives: &[Directive],
     ) -> Result<()> {
         let ty = ty.map(|ty| self.local_type(ty)).transpose();
-        let value = self.operand(value);
+        let value = self.operand_for(value, ty.iter().flatten().next().map(|ty| &ty.data));
         let bound = value.and_then(|value| self.immutable(&name.value, ty.clone()?, value));
 
         // In a `dataflow` block everything is worked out before the calls start.
@@ -41,7 +41,7 @@ impl Builder<'_, '_> {
         let ty = ty.map(|ty| self.local_type(ty));
         let value = value.map(|value| match is_static {
             true => self.at_compile_time(|this| this.operand(value)),
-            false => self.operand(value),
+            false => self.operand_for(value, ty.iter().flatten().next().map(|ty| &ty.data)),
         });
         let ty = ty.unwrap_or_else(|| {
             let value = value.clone().expect("a variable has a type or a value")?;

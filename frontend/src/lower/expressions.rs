@@ -14,6 +14,12 @@ impl Builder<'_, '_> {
         Ok(self.at(expr.span, |this| this.value(expr))?.at(expr.span))
     }
 
+    /// Lowers a value that is to be stored, so that a choice between rationals can round them.
+    pub fn operand_for(&mut self, expr: &Expr, data: Option<&DataType>) -> Result<Operand> {
+        self.destination = data.map(|data| (expr.span, data.clone()));
+        self.operand(expr)
+    }
+
     fn value(&mut self, expr: &Expr) -> Result<Value> {
         match &expr.kind {
             ExprKind::Int(value) => {

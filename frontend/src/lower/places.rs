@@ -55,7 +55,7 @@ impl Builder<'_, '_> {
         let place = self.place(&assign.target);
         let mark = self.mark();
         let value = match assign.op.as_ref() {
-            None => self.operand(&assign.value),
+            None => self.operand_for(&assign.value, place.as_ref().ok().map(|place| &place.data)),
             Some(op) => {
                 let mut old = place.clone().map(|place| self.read_place(&place));
                 let right = self.operand_after(&mut old, &assign.value);

@@ -84,7 +84,8 @@ impl Builder<'_, '_> {
     }
 
     fn return_statement(&mut self, value: Option<&Expr>) -> Result<()> {
-        let value = value.map(|value| self.operand(value)).transpose()?;
+        let result = self.kernel.result.clone();
+        let value = value.map(|value| self.operand_for(value, result.as_ref())).transpose()?;
         let name = self.kernel.name.clone();
         let value = match (self.returns.clone()?, value) {
             (Returns::Nothing, None) => None,

@@ -135,10 +135,19 @@ impl Value {
 
     /// Whether it is a rational, or has one among its items or parts.
     pub fn holds_rational(&self) -> bool {
+        self.any_rational(|_| true)
+    }
+
+    /// The same, for a rational that is not exact in binary.
+    pub fn holds_inexact(&self) -> bool {
+        self.any_rational(|value| value.to_scaled().is_none())
+    }
+
+    fn any_rational(&self, test: fn(&Rational) -> bool) -> bool {
         match self {
-            Value::Rational(_) => true,
-            Value::Complex(parts) => parts[0].value.holds_rational(),
-            Value::List(items) => items.iter().any(|item| item.value.holds_rational()),
+            Value::Rational(value) => test(value),
+            Value::Complex(parts) => parts.iter().any(|part| part.value.any_rational(test)),
+            Value::List(items) => items.iter().any(|item| item.value.any_rational(test)),
             _ => false,
         }
     }

@@ -101,7 +101,9 @@ impl Builder<'_, '_> {
         if let Some(constant) = self.as_rational(&operand.value) {
             let bits = constant.to_float(to);
             if !to.is_finite(&bits) && self.must_fit(operand, mode).is_some() {
-                let ends = [true, false].map(|negative| to.show(&(to.infinity(negative) - 1)));
+                let greatest = Rational::from_float(&(to.infinity(false) - 1), to);
+let greatest = greatest.expect("it is finite");
+let ends = [(-&greatest).to_string(), greatest.to_string()];
                 return self.does_not_fit(operand, &constant, &DataType::Float(to), ends);
             }
             return Ok(self.int(bits));

@@ -86,7 +86,7 @@ impl Builder<'_, '_> {
             let message = format!("`{name}` of {} has no value as a constant", brief(&x));
             self.fail_if_reachable(
                 error(self.here(), message, "the result is not a finite `f64`").hint(format!(
-                    "for an infinity or NaN, write `{}`",
+                    "for an infinity or NaN, write `{name}({})`",
                     self.with_cast(operand, "f64")
                 )),
             )
