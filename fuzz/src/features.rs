@@ -32,6 +32,8 @@ pub enum Feature {
     Dataflow,
     /// `axi` arrays and `control(axilite)`
     Buses,
+    /// Fixed point, floats, complex numbers and `accum`
+    Numbers,
 }
 
 /// The features that a program may use, and those that every program is to be offered.

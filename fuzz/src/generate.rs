@@ -11,12 +11,13 @@ mod expressions;
 mod kernels;
 mod loops;
 mod networks;
+mod numbers;
 mod records;
 mod scope;
 mod statements;
 
 use clap::ValueEnum;
-use kerf_ir::Type;
+use kerf_ir::{DataType, Type};
 
 use crate::dice::Dice;
 use crate::{Feature, Features};
@@ -39,7 +40,7 @@ pub fn generate(seed: u64, mut features: Features) -> String {
     for &feature in Feature::value_variants() {
         let chance = match feature {
             Feature::Directives => 30,
-            Feature::Dataflow => 75,
+            Feature::Dataflow | Feature::Numbers => 75,
             Feature::Arrays | Feature::Loops => 10,
             Feature::Wide | Feature::Kernels | Feature::Sizes => 60,
             _ => 40,
@@ -63,6 +64,8 @@ struct Generator {
     items: Vec<String>,
     /// A few types that come up again and again, so that things fit together.
     palette: Vec<Type>,
+    /// The fixed-point and float types.
+    reals: Vec<DataType>,
     structs: Vec<Struct>,
     enums: Vec<Enum>,
     tables: Vec<Variable>,
@@ -92,6 +95,7 @@ impl Generator {
             names: 0,
             items: Vec::new(),
             palette: Vec::new(),
+            reals: Vec::new(),
             structs: Vec::new(),
             enums: Vec::new(),
             tables: Vec::new(),
@@ -103,6 +107,7 @@ impl Generator {
 
     fn program(&mut self) {
         self.palette = (0..3).map(|_| self.fresh_type()).collect();
+        self.reals = self.number_types();
         if self.has(Feature::Records) {
             self.declare_struct();
             self.declare_enum();

@@ -66,7 +66,7 @@ fn machsuite_gives_the_suites_answers() {
         let (input, check) = (folder.join("input.json"), folder.join("check.json"));
         kerf(
             &scratch,
-            "sim --with builtin --input",
+            "sim --with builtin --tolerance 1e-6 --input",
             &[&input, "--expect".as_ref(), &check, example],
         )
     });

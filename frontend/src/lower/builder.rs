@@ -1,8 +1,8 @@
 //! The state of one body while it is lowered, and the small steps that all parts share.
 
 use kerf_ir::{
-    Block, DataType, Diagnostic, ExprId, Int, Kernel, KernelKind, Let, Op, Span, Stmt, StmtKind, VarId,
-    VarKind,
+    Block, DataType, Diagnostic, ExprId, Int, Kernel, KernelKind, Let, Op, Span, Stmt, StmtKind,
+    VarId, VarKind,
 };
 use rustc_hash::FxHashMap;
 

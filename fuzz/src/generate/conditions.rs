@@ -9,6 +9,7 @@ const CONDITIONS: &[Choice<String>] = &[
     (3, Core, Generator::counter_test),
     (3, Core, Generator::logic),
     (1, Arrays, Generator::whole_comparison),
+    (3, Numbers, Generator::number_comparison),
     (2, Records, Generator::enum_test),
 ];
 

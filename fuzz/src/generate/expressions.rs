@@ -43,6 +43,7 @@ const OPERATIONS: &[Choice<Term>] = &[
     (2, Core, Generator::call_for_value),
     (2, Records, Generator::match_for_value),
     (1, Records, Generator::struct_bits),
+    (6, Numbers, Generator::number_for_value),
 ];
 
 impl Term {

@@ -178,6 +178,9 @@ impl Generator {
         if self.sometimes(Records, 50) {
             self.declare_record();
         }
+        if self.has(Numbers) {
+            self.declare_number();
+        }
     }
 
     /// Returns a mix of the variables, so that no fault in one of them goes unseen.
@@ -194,6 +197,9 @@ impl Generator {
                     emit!(generator, "{digest} = 3 * {digest} + {value};");
                 }
             });
+        }
+        for bits in self.number_digests() {
+            emit!(self, "{digest} = 3 * {digest} + {bits};");
         }
         emit!(self, "return {digest} ^ {};", self.term());
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use kerf_ir::Type;
 
+use super::numbers::Number;
 use super::{Generator, emit};
 
 #[derive(Default)]
@@ -12,6 +13,7 @@ pub struct Body {
     /// The blocks that are open, not counting the body itself.
     pub depth: usize,
     pub variables: Vec<Variable>,
+    pub numbers: Vec<Number>,
     pub counters: Vec<Counter>,
     pub streams: Vec<Port>,
     /// The loops that may be left from here, outermost first, each with its label if it has one.
@@ -116,13 +118,14 @@ impl Generator {
     pub(super) fn nested(&mut self, write: impl FnOnce(&mut Generator)) {
         let Body { variables, counters, loops, repeats, .. } = &self.body;
         let (variables, counters, loops) = (variables.len(), counters.len(), loops.len());
-        let repeats = *repeats;
+        let (numbers, repeats) = (self.body.numbers.len(), *repeats);
 
         self.body.depth += 1;
         write(self);
         self.body.depth -= 1;
 
         self.body.variables.truncate(variables);
+        self.body.numbers.truncate(numbers);
         self.body.counters.truncate(counters);
         self.body.loops.truncate(loops);
         self.body.repeats = repeats;

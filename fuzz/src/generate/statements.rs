@@ -17,6 +17,8 @@ const SIMPLE: &[Choice<()>] = &[
     (2, Arrays, Generator::copy),
     (2, Records, Generator::declare_record),
     (3, Records, Generator::assign_record),
+    (3, Numbers, Generator::declare_number),
+    (14, Numbers, Generator::assign_number),
     (8, Streams, Generator::write_stream),
     (3, Streams, Generator::read_stream),
     (5, Exits, Generator::exit),

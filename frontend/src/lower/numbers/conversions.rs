@@ -102,8 +102,8 @@ impl Builder<'_, '_> {
             let bits = constant.to_float(to);
             if !to.is_finite(&bits) && self.must_fit(operand, mode).is_some() {
                 let greatest = Rational::from_float(&(to.infinity(false) - 1), to);
-let greatest = greatest.expect("it is finite");
-let ends = [(-&greatest).to_string(), greatest.to_string()];
+                let greatest = greatest.expect("it is finite");
+                let ends = [(-&greatest).to_string(), greatest.to_string()];
                 return self.does_not_fit(operand, &constant, &DataType::Float(to), ends);
             }
             return Ok(self.int(bits));
