@@ -27,6 +27,39 @@ fn integers_keep_all_their_digits() {
 }
 
 #[test]
+fn fixed_point_is_rounded_on_the_way_in_and_exact_on_the_way_out() {
+    let given = r#"[0.1,-0.09375,0.03125,1e-999999,"0x80",7]"#;
+    assert_eq!(echoed("i4.4[6]", given).to_string(), "[0.125,-0.125,0.0,0.0,-8.0,7.0]");
+    let finest = "0.0000000000000000000542101086242752217003726400434970855712890625";
+    assert_eq!(echoed("u0.64", "0x1").to_string(), finest);
+    echo("i1.7").kerf("run k.kerf --input x=1").exits(1, &["out of the range of `i1.7`"]);
+}
+
+#[test]
+fn floats_come_back_in_their_shortest_form() {
+    let given = r#"[0.10000000149,-0.0,"NaN","-inf","0x3F800001",16777217]"#;
+    let shown = r#"[0.1,-0.0,"NaN","-inf",1.0000001,16777216.0]"#;
+    assert_eq!(echoed("f32[6]", given).to_string(), shown);
+    assert_eq!(echoed("accum<f16>", ".5"), 0.5);
+    assert_eq!(echoed("complex<f64>", r#"{"re":1.5,"im":-2}"#), json!({ "re": 1.5, "im": -2.0 }));
+    echo("f16").kerf("run k.kerf --input x=1e5").exits(1, &["out of the range of `f16`"]);
+}
+
+#[test]
+fn the_tolerance_is_for_floats_and_is_relative_above_one() {
+    let compare = |ty: &str, got: &str, wanted: &str, tolerance: &str| {
+        let data = format!("--input x={got} --expect x={wanted} --tolerance {tolerance}");
+        echo(ty).kerf(&format!("run k.kerf {data}"))
+    };
+    compare("f32[4]", r#"[1009,0.009,"NaN",-0.0]"#, r#"[1000,0,"NaN",0]"#, "0.01").succeeds();
+    for (got, wanted) in [("1011", "1000"), ("0.011", "0"), ("NaN", "0"), ("1e38", "inf")] {
+        compare("f32", got, wanted, "0.01").exits(1, &["expected"]);
+    }
+    compare("u16", "1001", "1000", "0.01").exits(1, &["expected 1000"]);
+    compare("f32", "1", "1", "NaN").exits(2, &["--tolerance"]);
+}
+
+#[test]
 fn structs_and_enums_come_back_as_they_went_in() {
     let items = json!([{"mode": "On", "pair": [-8, 7]}, {"mode": "Off", "pair": [1, -1]}]);
     assert_eq!(echoed("Item[2]", &items.to_string()), items);

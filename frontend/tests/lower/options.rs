@@ -94,3 +94,11 @@ fn each_set_of_compile_time_arguments_is_lowered_once() {
     );
     assert_eq!(case.lowered().program.kernels.len(), 3);
 }
+
+#[test]
+fn a_rational_stays_one_when_it_is_overridden() {
+    let text = r#"const GAIN = 0.5; const N = 4; test "t" { assert GAIN / 2 * 4 == GAIN + 3; }"#;
+    Case::with(text, &defining("GAIN", "3")).passes();
+    Case::with(text, &defining("GAIN", "0.3 / 0.1")).passes();
+    Case::with(text, &defining("N", "2.5")).fails_with("expected an integer");
+}

@@ -72,8 +72,10 @@ impl Series {
                 let message = format!("the value given for `{name}` is not valid JSON: {error}");
                 return Err(Diagnostic::error(message));
             }
-            Err(_) if text.contains(['.', '/']) => (read_file(Path::new(text))?, text),
-            // A bare word, such as `0xFF` or the name of an enum's member.
+            Err(_) if text.contains(['.', '/']) && text.parse::<f64>().is_err() => {
+                (read_file(Path::new(text))?, text)
+            }
+            // A bare word, such as `0xFF`, `.5` or the name of an enum's member.
             Err(_) => (text.into(), "the command line"),
         };
         Series::from_json(Json::from_iter([(name, json)]), origin)
