@@ -1,9 +1,14 @@
-//! The library's stable surface: one file in, Verilog and a report out.
+//! The library's stable surface: one file in; Verilog, a report and results out.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::driver::{self, Artifacts, Driver, Failure, Settings, settings};
+use kerf_ir::interpret::{self, Instance, NoHost, Outputs, Value};
+use kerf_ir::{Diagnostic, Kernel};
+use kerf_sim::data::{self, Series};
+use serde_json::{Value as Json, json};
+
+use crate::driver::{self, Artifacts, Driver, Failure, Rig, Settings, SimOptions, settings};
 
 /// A compilation. Each setting takes what the command's flag of that name takes.
 #[derive(Clone, Debug)]
@@ -19,7 +24,6 @@ pub struct Build {
 pub struct Output {
     artifacts: Artifacts,
     warnings: Vec<String>,
-    sources: Vec<PathBuf>,
 }
 
 /// Why a build failed. It displays as the command would print it.
@@ -74,18 +78,50 @@ impl Build {
 
     /// Reads the source and compiles it, writing no file.
     pub fn compile(&self) -> Result<Output, Error> {
-        let mut driver = Driver::new(self.settings.clone().map_err(Error)?);
-        let compiled = driver::on_large_stack(|| {
+        self.drive(|driver| {
             let lowered = driver.lower_file(&self.path)?;
             let hardware = driver.compile(&lowered.program, driver.top(&lowered)?)?;
-            Ok(Artifacts::of(&hardware, &driver))
-        });
-        let compiled = compiled.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let warnings = driver.warnings.iter().map(|it| driver.sources.render(it, false));
+            Ok(Output { artifacts: Artifacts::of(&hardware, driver), warnings: warnings.collect() })
+        })
+    }
 
-        let artifacts = compiled.map_err(|failure: Failure| Error(driver.render(&failure)))?;
-        let warnings = driver.warnings.iter().map(|warning| driver.sources.render(warning, false));
-        let sources = driver.sources.paths().map(Path::to_owned).collect();
-        Ok(Output { artifacts, warnings: warnings.collect(), sources })
+    /// Runs the kernel in the interpreter. It takes the JSON that `kerf run --input` reads, and
+    /// gives the JSON that `kerf run --json` prints.
+    pub fn interpret(&self, inputs: &str) -> Result<String, Error> {
+        self.drive(|driver| {
+            let lowered = driver.lower_file(&self.path)?;
+            let (program, top) = (&lowered.program, driver.top(&lowered)?);
+            let mut instance = Instance::new(program, top, interpret::Options::default());
+            each_call(&program.kernels[top], inputs, |inputs| {
+                Ok((instance.call(inputs, &mut NoHost)?, None))
+            })
+        })
+    }
+
+    /// Like [`interpret`](Build::interpret), but also runs the hardware in the built-in simulator,
+    /// fails if the two differ, and adds `"cycles"`.
+    pub fn simulate(&self, inputs: &str) -> Result<String, Error> {
+        self.drive(|driver| {
+            let lowered = driver.lower_file(&self.path)?;
+            let (program, top) = (&lowered.program, driver.top(&lowered)?);
+            let mut rig =
+                Rig::new(program, &driver.compile(program, top)?, &SimOptions::default())?;
+            each_call(&program.kernels[top], inputs, |inputs| {
+                let agreed = rig.call(inputs, &mut NoHost)?;
+                Ok((agreed.outputs, Some(agreed.cycles)))
+            })
+        })
+    }
+
+    fn drive<T: Send>(
+        &self,
+        work: impl FnOnce(&mut Driver) -> Result<T, Failure> + Send,
+    ) -> Result<T, Error> {
+        let mut driver = Driver::new(self.settings.clone().map_err(Error)?);
+        let outcome = driver::on_large_stack(|| work(&mut driver));
+        let outcome = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        outcome.map_err(|failure| Error(driver.render(&failure)))
     }
 
     fn set<T>(mut self, value: Result<T, String>, apply: impl FnOnce(&mut Settings, T)) -> Build {
@@ -95,6 +131,26 @@ impl Build {
         });
         self
     }
+}
+
+/// Makes the calls that some JSON asks for. `call` gives the outputs, and any count of cycles.
+fn each_call(
+    kernel: &Kernel,
+    inputs: &str,
+    mut call: impl FnMut(&[Value]) -> Result<(Outputs, Option<u64>), Failure>,
+) -> Result<String, Failure> {
+    let malformed = |error| Diagnostic::error(format!("the inputs are not JSON: {error}"));
+    let series = Series::from_json(inputs.parse().map_err(malformed)?, "the inputs")?;
+    let mut results = Vec::new();
+    for inputs in driver::read_calls(kernel, &series)? {
+        let (outputs, cycles) = call(&inputs)?;
+        let mut result = json!({ "outputs": data::outputs_to_json(kernel, &inputs, &outputs) });
+        if let Some(cycles) = cycles {
+            result["cycles"] = cycles.into();
+        }
+        results.push(result);
+    }
+    Ok(if series.is_list { Json::Array(results) } else { results.remove(0) }.to_string())
 }
 
 impl Output {
@@ -112,16 +168,27 @@ impl Output {
         self.warnings.iter().map(String::as_str)
     }
 
-    /// Every source file that was read.
+    /// Every file that was read, externs' Verilog among them.
     pub fn sources(&self) -> impl Iterator<Item = &Path> {
-        self.sources.iter().map(PathBuf::as_path)
+        self.artifacts.sources.iter().map(PathBuf::as_path)
     }
 
-    /// Writes `TOP.v` and `TOP.json`, making the folder if need be. Gives the path of `TOP.v`.
+    /// For a build script: has Cargo show the warnings, and run it again when a source changes.
+    pub fn tell_cargo(&self) {
+        for path in self.sources() {
+            // What followed a line break would be taken for another instruction.
+            println!("cargo::rerun-if-changed={}", path.to_string_lossy().replace('\n', "?"));
+        }
+        for line in self.warnings().flat_map(str::lines) {
+            println!("cargo::warning={line}");
+        }
+    }
+
+    /// Writes what `kerf build` does, making the folder if need be. Gives the path of `TOP.v`.
     pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
         let written = self.artifacts.write_to(folder.as_ref());
-        let [verilog, _] = written.map_err(|failure| Error(Driver::default().render(&failure)))?;
-        Ok(verilog)
+        let mut paths = written.map_err(|failure| Error(Driver::default().render(&failure)))?;
+        Ok(paths.remove(0))
     }
 }
 

@@ -7,8 +7,10 @@ pub mod console;
 mod fifos;
 mod ir;
 mod junit;
+mod package;
 mod prove;
 mod run;
+mod synth;
 mod test;
 
 use kerf_hls::driver::{Driver, Failure, Status};
@@ -34,8 +36,8 @@ pub fn run(arguments: Arguments) -> Result<(), Status> {
         Command::Ir(arguments) => ir::ir(&mut driver, &arguments, json),
         Command::Prove { rules: true, .. } => prove::rules(json),
         Command::Prove { .. } => Err(not_supported("`kerf prove FILE`")),
-        Command::Synth(_) => Err(not_supported("`kerf synth`")),
-        Command::Package(_) => Err(not_supported("`kerf package`")),
+        Command::Synth(arguments) => synth::synth(&mut driver, &arguments, json),
+        Command::Package(arguments) => package::package(&mut driver, &arguments, json),
         Command::Explore(_) => Err(not_supported("`kerf explore`")),
         Command::Fmt(_) => Err(not_supported("`kerf fmt`")),
         Command::Lsp(_) => Err(not_supported("`kerf lsp`")),

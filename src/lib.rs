@@ -1,13 +1,11 @@
 //! Kerf is a high-level synthesis compiler: it turns kernels into pipelined Verilog.
 //!
-//! This library does what `kerf build` does, for build scripts and other tools.
+//! This library does what `kerf build`, `run` and `sim` do, for build scripts and other tools.
 //!
 //! ```no_run
 //! # fn main() -> Result<(), kerf_hls::Error> {
 //! let output = kerf_hls::Build::new("kernels/dot.kerf").define("N", 64).clock("125MHz").compile()?;
-//! for path in output.sources() {
-//!     println!("cargo::rerun-if-changed={}", path.display());
-//! }
+//! output.tell_cargo();
 //! output.write_to(std::env::var_os("OUT_DIR").unwrap())?;
 //! # Ok(())
 //! # }

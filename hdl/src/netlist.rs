@@ -84,6 +84,8 @@ pub struct NetData {
     pub cell: Cell,
     /// A hint, which may be any text.
     pub name: Option<Arc<str>>,
+    /// What it computes or holds in the source, if anything.
+    pub span: Span,
     pub section: Section,
 }
 

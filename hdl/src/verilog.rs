@@ -9,10 +9,12 @@ mod inlining;
 mod memory;
 mod module;
 mod names;
+mod origins;
 mod text;
 
 pub use header::{Header, HeaderPort, Reading, read_header};
 pub use names::{ModuleNames, Names};
+pub use origins::Origins;
 
 use crate::netlist::Netlist;
 

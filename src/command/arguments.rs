@@ -45,6 +45,10 @@ pub enum Command {
     Test(Test),
     /// Write the Verilog and the report
     Build(Build),
+    /// Run Yosys and nextpnr, and print the area and the clock reached
+    Synth(Synth),
+    /// Write the Verilog together with what a build flow needs
+    Package(Package),
     /// Print the intermediate representation, whose text is not stable
     Ir(Ir),
     /// Prove the simplifier's rules with z3
@@ -56,10 +60,6 @@ pub enum Command {
         #[arg(long, conflicts_with = "file")]
         rules: bool,
     },
-    #[command(hide = true)]
-    Synth(Unsupported),
-    #[command(hide = true)]
-    Package(Unsupported),
     #[command(hide = true)]
     Explore(Unsupported),
     #[command(hide = true)]
@@ -180,11 +180,64 @@ pub struct Test {
 pub struct Build {
     /// The source file
     pub file: PathBuf,
-    /// The folder for TOP.v and TOP.json
-    #[arg(short = 'o', long = "out", value_name = "DIR", default_value = ".")]
-    pub folder: PathBuf,
+    #[command(flatten)]
+    pub destination: Destination,
     #[arg(long, hide = true)]
     pub html: bool,
+}
+
+#[derive(Args)]
+pub struct Destination {
+    /// The folder for TOP.v, TOP.json and the rest
+    #[arg(short = 'o', long = "out", value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    /// Write a rule for Make or Ninja that names every file that was read
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Synth {
+    /// The source file
+    pub file: PathBuf,
+    /// The chip: 25k, 45k (the default) or 85k for ecp5; hx1k, hx8k (the default) or up5k for ice40
+    #[arg(long, value_name = "NAME")]
+    pub part: Option<String>,
+    /// Fix the placer's randomness
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u32,
+    /// Work in this folder, and leave the tools' files and logs there
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Package {
+    /// The source file
+    pub file: PathBuf,
+    /// The build flow
+    #[arg(long = "for", value_name = "FLOW")]
+    pub flow: Flow,
+    #[command(flatten)]
+    pub destination: Destination,
+    /// A test bench's inputs, as for `run`; those not given are random
+    #[arg(long, value_name = "DATA")]
+    pub input: Vec<String>,
+    /// What `package` always does, so that it takes the data flags of `run`
+    #[arg(long, hide = true)]
+    random: bool,
+    #[command(flatten)]
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Flow {
+    Vivado,
+    Quartus,
+    Fusesoc,
+    Litex,
+    Cocotb,
+    RustHdl,
 }
 
 #[derive(Args)]

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::{Driver, Failure, Hardware, report, write_file};
 
 #[derive(Clone, Debug)]
@@ -12,28 +14,33 @@ pub struct Artifacts {
     pub report: String,
     /// The host drivers, each with what its file's name has after the stem.
     pub drivers: Vec<(&'static str, String)>,
+    /// The files that were read: the one that was compiled, those it uses, and externs' Verilog.
+    pub sources: Vec<PathBuf>,
 }
 
 impl Artifacts {
     pub fn of(hardware: &Hardware, driver: &Driver) -> Artifacts {
         let kernel = &hardware.design.program.kernels[hardware.top()];
+        let externs = hardware.netlist.modules.values().filter_map(|it| it.external.as_ref());
+        let sources = driver.sources.paths().chain(externs.map(|external| &*external.file));
         Artifacts {
             stem: driver.settings.module_name.as_ref().unwrap_or(&kernel.name).clone(),
             verilog: kerf_hdl::write_verilog(&hardware.netlist) + &hardware.extern_verilog,
             report: format!("{:#}\n", report(hardware, &driver.sources)),
             drivers: kerf_flow::host::drivers(&hardware.interface),
+            // The library and the values of `-D` are sources too, but no files.
+            sources: sources.filter(|path| path.is_file()).unique().map(Path::to_owned).collect(),
         }
     }
 
-    /// Gives the paths of the Verilog and the report.
-    pub fn write_to(&self, folder: &Path) -> Result<[PathBuf; 2], Failure> {
-        let paths =
-            ["v", "json"].map(|extension| folder.join(&self.stem).with_extension(extension));
-        write_file(&paths[0], &self.verilog)?;
-        write_file(&paths[1], &self.report)?;
-        for (ending, text) in &self.drivers {
-            write_file(&folder.join(format!("{}{ending}", self.stem)), text)?;
-        }
-        Ok(paths)
+    /// Gives the paths of the files, of which the Verilog is the first.
+    pub fn write_to(&self, folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+        let drivers = self.drivers.iter().map(|(ending, text)| (*ending, text));
+        let files = [(".v", &self.verilog), (".json", &self.report)].into_iter().chain(drivers);
+        let write = |(ending, text): (&str, &String)| {
+            let path = folder.join(format!("{}{ending}", self.stem));
+            write_file(&path, text).map(|()| path)
+        };
+        files.map(write).collect()
     }
 }

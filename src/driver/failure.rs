@@ -1,5 +1,6 @@
 //! Why a command failed, and whose fault that is.
 
+use kerf_flow::synth;
 use kerf_ir::Diagnostic;
 use kerf_sim::bench;
 use kerf_sim::device::DeviceError;
@@ -77,6 +78,15 @@ impl From<bench::Error> for Failure {
             bench::Error::Limit(diagnostic) => {
                 diagnostic.hint("`--limit N` sets the most cycles that a call may take").into()
             }
+        }
+    }
+}
+
+impl From<synth::Error> for Failure {
+    fn from(error: synth::Error) -> Failure {
+        match error {
+            synth::Error::Tool(diagnostic) => Failure::new(Status::Tool, diagnostic),
+            synth::Error::TooBig(diagnostic) => diagnostic.into(),
         }
     }
 }

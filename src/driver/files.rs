@@ -6,8 +6,12 @@ use std::path::Path;
 
 use super::Failure;
 
-/// Writes a file, making its folder if need be.
+/// Writes a file, making its folder if need be. One that has this text already is left untouched,
+/// so that build systems do not redo what depends on it.
 pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    if path.is_file() && fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
+        return Ok(());
+    }
     let written = match fs::symlink_metadata(path) {
         // A link, a pipe or a device is written through, and not replaced.
         Ok(metadata) if !metadata.is_file() => fs::write(path, text),

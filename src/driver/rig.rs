@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kerf_ir::interpret::{self, Answers, Ending, Host, Instance, NoHost, Outputs, Value};
 use kerf_ir::{Diagnostic, Kernel, Program};
 use kerf_sim::bench::{self, Bench, Profile, Stop, Subject};
-use kerf_sim::device::{self, Simulator};
+use kerf_sim::device::{self, Device, Simulator};
 
 use super::externs::Externs;
 use super::patience::Patience;
@@ -73,12 +73,23 @@ impl<'p> Rig<'p> {
         hardware: &Hardware,
         options: &SimOptions,
     ) -> Result<Rig<'p>, Failure> {
+        Rig::wrapping(program, hardware, options, |device| device)
+    }
+
+    /// The same, with something between the bench and the simulator.
+    pub fn wrapping(
+        program: &'p Program,
+        hardware: &Hardware,
+        options: &SimOptions,
+        wrap: impl FnOnce(Box<dyn Device>) -> Box<dyn Device>,
+    ) -> Result<Rig<'p>, Failure> {
         let SimOptions { simulator, stall, mem_latency, seed, wave, limit, profile } =
             options.clone();
         let Hardware { source_kernel, design, interface, netlist, .. } = hardware;
         check_observable(&program.kernels[*source_kernel])?;
         let externs = Externs::of(&design.program);
         let device = device::open(netlist, &device::Options { simulator, seed, wave })
+            .map(wrap)
             .map_err(|error| externs.explain_refusal(error))?;
 
         let mut with_models = None;

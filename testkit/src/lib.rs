@@ -6,7 +6,7 @@
 //! fn agrees_with_the_published_vectors() { … }
 //! ```
 //!
-//! The tools are `iverilog`, `python3`, `verilator`, `yosys` and `z3`, and `data` is the folder that
+//! The tools are those that `build.rs` lists, and `data` is the folder that
 //! `KERF_TEST_DATA` names. A test that lacks one shows as ignored. If `KERF_TEST_REQUIRE` lists
 //! the missing thing, as it does in CI, the tests fail to build.
 

@@ -43,7 +43,9 @@ fn wrong_usage_is_status_2() {
         ("run k.kerf -D N", "NAME=VALUE"),
         ("sim k.kerf --stall 1", "less than 1"),
         ("ir k.kerf --after nothing", "inline"),
-        ("package k.kerf --for vivado", "not supported yet"),
+        ("package k.kerf --for ise", "vivado"),
+        ("synth k.kerf --part up5k", "45k"),
+        ("explore k.kerf", "not supported yet"),
     ] {
         scratch.kerf(line).exits(2, &[word]);
     }

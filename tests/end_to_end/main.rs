@@ -11,6 +11,7 @@ mod documents;
 mod examples;
 mod externs;
 mod floats;
+mod flows;
 mod maths;
 mod pipelines;
 mod simplifier;

@@ -48,7 +48,7 @@ impl<'a> Registers<'a> {
             let section = b.section(SECTION);
             let register = b.register(name, variable.ty.width, reset);
             b.resume(section);
-            register
+            b.locate(variable.span, register)
         });
         Value::new(net, variable.ty)
     }

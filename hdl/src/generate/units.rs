@@ -116,6 +116,7 @@ pub fn build_body(scope: Scope) {
             _ => unreachable!("a unit is pure"),
         };
         let name = node.var.map(|var| kernel.vars[var].name.as_str());
+        b.locate(node.span, net);
         stages.copies[id].push(name.map_or(net, |name| b.name(name, net)));
     }
 }

@@ -86,6 +86,15 @@ impl Builder {
         net
     }
 
+    /// Gives a place in the source to a net that has none, and returns the net.
+    pub fn locate(&self, span: Span, net: Net) -> Net {
+        let data = &mut self.module.borrow_mut().nets[net];
+        if data.span == Span::default() {
+            data.span = span;
+        }
+        net
+    }
+
     pub fn width(&self, net: Net) -> u32 {
         self.module.borrow()[net].width
     }
@@ -256,8 +265,8 @@ impl Builder {
 
     pub(super) fn add_net(&self, cell: Cell, width: u32) -> Net {
         assert!(width > 0, "a net has at least one bit");
-        let section = self.section.get();
-        self.module.borrow_mut().nets.push(NetData { width, cell, name: None, section })
+        let (span, section) = (Span::default(), self.section.get());
+        self.module.borrow_mut().nets.push(NetData { width, cell, name: None, span, section })
     }
 
     fn add_port(&self, name: &str, direction: Direction, net: Net) {

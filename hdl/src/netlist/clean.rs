@@ -215,7 +215,7 @@ impl<'a> Copier<'a> {
         if let Some(name) = &self.old[net].name {
             self.b.name(name, copy);
         }
-        self.nets[net] = Some(copy);
+        self.nets[net] = Some(self.b.locate(self.old[net].span, copy));
     }
 
     /// The low bits of a net's copy. On a combinational loop there is none yet, and a wire stands

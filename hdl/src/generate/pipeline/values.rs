@@ -52,6 +52,7 @@ impl<'a> Values<'a> {
         register: Net,
         until: u32,
     ) {
+        self.b.locate(self.graph.nodes[id].span, first);
         self.lives[id] = Some(Life { name, first, until, copies: vec![register] });
     }
 
@@ -77,7 +78,8 @@ impl<'a> Values<'a> {
             let enable = if graph.ii == 1 { stages.advances(from) } else { stages.fires(from) };
             b.resume(stages.section(from));
             let name = format!("{}_s{}", life.name, from + 1);
-            life.copies.push(b.delay(name, enable, life.copies[life.copies.len() - 1]));
+            let delayed = b.delay(name, enable, life.copies[life.copies.len() - 1]);
+            life.copies.push(b.locate(node.span, delayed));
         }
         b.resume(section);
         Value::new(life.copies[copy], node.ty)

@@ -1,0 +1,120 @@
+//! `kerf package`.
+
+use kerf_flow::package::{Subject, cocotb, fusesoc, litex, quartus, rust_hdl, vivado};
+use kerf_hls::driver::{self, Agreed, Artifacts, Driver, Failure, Hardware};
+use kerf_hls::driver::{Rig, SimOptions, Status};
+use kerf_ir::interpret::NoHost;
+use kerf_ir::{Diagnostic, Program};
+use kerf_sim::data::Series;
+use serde_json::json;
+
+use super::arguments::{self, Flow};
+use super::{build, console};
+
+/// The chance of a stall in the calls that a FuseSoC core replays.
+const RECORDED_STALL: f64 = 0.3;
+
+pub fn package(
+    driver: &mut Driver,
+    arguments: &arguments::Package,
+    json: bool,
+) -> Result<(), Failure> {
+    if !arguments.input.is_empty() && !matches!(arguments.flow, Flow::Cocotb | Flow::Fusesoc) {
+        return Err(Failure::usage("`--input` is for the test benches of `cocotb` and `fusesoc`"));
+    }
+    let lowered = driver.lower_file(&arguments.file)?;
+    let hardware = driver.compile(&lowered.program, driver.top(&lowered)?)?;
+    let artifacts = Artifacts::of(&hardware, driver);
+    let subject = &Subject {
+        stem: &artifacts.stem,
+        kernel: &hardware.design.program.kernels[hardware.top()],
+        interface: &hardware.interface,
+        target: hardware.design.target,
+    };
+
+    let trial = Trial { program: &lowered.program, hardware: &hardware, arguments };
+    let files = match arguments.flow {
+        Flow::Vivado => vivado::files(subject),
+        Flow::Quartus => quartus::files(subject),
+        Flow::Litex => litex::files(subject),
+        Flow::Fusesoc => fusesoc::files(subject, trial.tape(&mut driver.warnings)?.as_ref()),
+        Flow::Cocotb => cocotb::files(subject, &trial.vectors(&mut driver.warnings)?),
+        Flow::RustHdl => {
+            let settings = &driver.settings;
+            let recipe = rust_hdl::Recipe {
+                files: &artifacts.sources,
+                defines: &settings.defines,
+                top: settings.top.as_deref(),
+                schedule: settings.schedule.as_deref(),
+                counters: settings.counters,
+            };
+            rust_hdl::files(subject, &recipe)?
+        }
+    };
+    console::warn(driver);
+
+    let mut paths = build::write(&artifacts, &arguments.destination)?;
+    for file in files {
+        let path = arguments.destination.folder.join(file.name);
+        driver::write_file(&path, &file.text)?;
+        paths.push(path);
+    }
+    let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    if json { console::print(json!({ "files": paths })) } else { console::print(paths.join("\n")) }
+}
+
+/// Runs the calls that a test bench is to make, so that a bench is never written that must fail.
+struct Trial<'a> {
+    program: &'a Program,
+    hardware: &'a Hardware,
+    arguments: &'a arguments::Package,
+}
+
+impl Trial<'_> {
+    fn vectors(&self, warnings: &mut Vec<Diagnostic>) -> Result<Vec<cocotb::Call>, Failure> {
+        let mut rig = Rig::new(self.program, self.hardware, &self.options(0.0))?;
+        if rig.polls() {
+            let warning =
+                Diagnostic::warning("this kernel polls, so its outputs may vary with timing");
+            warnings.push(warning.note("the test bench expects those of one run without stalls"));
+        }
+        self.calls(&mut rig)
+    }
+
+    /// A core is of use without its simulation, so random data that fails is only a warning.
+    fn tape(&self, warnings: &mut Vec<Diagnostic>) -> Result<Option<fusesoc::Tape>, Failure> {
+        let (tape, options) = (fusesoc::Tape::default(), self.options(RECORDED_STALL));
+        let record = |device| tape.record(device, &self.hardware.interface);
+        let rig = Rig::wrapping(self.program, self.hardware, &options, record);
+        match rig.and_then(|mut rig| self.calls(&mut rig)) {
+            Ok(_) => Ok(Some(tape)),
+            Err(failure) if failure.status == Status::Input && self.arguments.input.is_empty() => {
+                let warning = Diagnostic::warning("the core gets no `sim` target")
+                    .hint("`--input` gives the data of its test bench");
+                let causes = failure.diagnostics.into_iter().map(|cause| cause.message);
+                warnings.push(causes.fold(warning, Diagnostic::note));
+                Ok(None)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn options(&self, stall: f64) -> SimOptions {
+        let arguments::Bounds { seed, limit } = self.arguments.bounds;
+        SimOptions { stall, seed, limit, ..SimOptions::default() }
+    }
+
+    fn calls(&self, rig: &mut Rig) -> Result<Vec<cocotb::Call>, Failure> {
+        let series = Series::from_arguments(&self.arguments.input)?;
+        let (top, seed) = (self.hardware.source_kernel, self.arguments.bounds.seed);
+        let calls = driver::random_calls(self.program, top, &series, seed)?.into_iter();
+        let calls = calls.map(|inputs| {
+            let Agreed { outputs, cycles, .. } = rig.call(&inputs, &mut NoHost)?;
+            Ok(cocotb::Call { inputs, outputs, cycles })
+        });
+        calls.collect::<Result<_, Failure>>().map_err(|failure| {
+            failure
+                .note("this is in the test bench's data, which is random unless `--input` gives it")
+        })
+    }
+}

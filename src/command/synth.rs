@@ -1,0 +1,98 @@
+//! `kerf synth`.
+
+use std::fs;
+
+use itertools::Itertools;
+use kerf_flow::synth::{self, Job, Measures, Part, Step};
+use kerf_hdl::verilog::Origins;
+use kerf_hls::driver::{Artifacts, Driver, Failure, Status};
+use kerf_ir::{Diagnostic, Sources};
+use serde_json::{Value as Json, json};
+
+use super::{arguments, console};
+
+pub fn synth(driver: &mut Driver, arguments: &arguments::Synth, json: bool) -> Result<(), Failure> {
+    let target = driver.settings.target;
+    let part = Part::choose(target.family, arguments.part.as_deref())
+        .map_err(|error| Failure::new(Status::Usage, error))?;
+    let lowered = driver.lower_file(&arguments.file)?;
+    let hardware = driver.compile(&lowered.program, driver.top(&lowered)?)?;
+    console::warn(driver);
+
+    let no_folder = |error| Failure::input(format!("cannot make a folder to work in: {error}"));
+    let scratch = tempfile::tempdir().map_err(no_folder)?;
+    let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
+    fs::create_dir_all(folder).map_err(no_folder)?;
+
+    let job = Job {
+        verilog: &Artifacts::of(&hardware, driver).verilog,
+        interface: &hardware.interface,
+        origins: &Origins::of(&hardware.netlist),
+        target,
+        part,
+        seed: arguments.seed,
+        folder,
+    };
+    let measures = synth::measure(&job, &|step| console::tell(step))?;
+
+    if let Some(timing) = measures.timing.as_ref().filter(|it| it.megahertz < job.megahertz()) {
+        let (reached, asked) = (timing.megahertz, job.megahertz());
+        let message = format!("the clock reaches {reached:.1} MHz, and not {asked:.1} MHz");
+        let hint =
+            "a faster `--clock` gives shorter stages, and another `--seed` another placement";
+        driver.warnings.push(Diagnostic::warning(message).hint(hint));
+    }
+    match json {
+        true => console::print(to_json(&job, &measures, &driver.sources)),
+        false => console::print(describe(&job, &measures, &driver.sources).join("\n")),
+    }
+}
+
+fn to_json(job: &Job, Measures { area, timing }: &Measures, sources: &Sources) -> Json {
+    let rounded = |number: f64| (100.0 * number).round() / 100.0;
+    let step = |step: &Step| {
+        let span = Some(step.span).filter(|&span| sources.contains(span));
+        json!({
+            "ns": rounded(step.nanoseconds),
+            "net": step.net,
+            "file": span.map(|span| sources.path(span.file).to_string_lossy()),
+            "line": span.map(|span| sources.line(span)),
+        })
+    };
+    json!({
+        "top": job.interface.module,
+        "target": job.target.family.to_string(),
+        "part": job.part.map(|part| part.name),
+        "luts": area.luts,
+        "ffs": area.ffs,
+        "dsps": area.dsps,
+        "brams": area.brams,
+        "fmax_mhz": timing.as_ref().map(|timing| rounded(timing.megahertz)),
+        "critical_path": timing.iter().flat_map(|it| &it.critical_path).map(step).collect_vec(),
+    })
+}
+
+fn describe(job: &Job, Measures { area, timing }: &Measures, sources: &Sources) -> Vec<String> {
+    let part = job.part.map(|part| format!(" {}", part.name)).unwrap_or_default();
+    let mut lines =
+        vec![format!("{} on {}{part}: {area}", job.interface.module, job.target.family)];
+    let Some(timing) = timing else { return lines };
+
+    let (reached, asked) = (timing.megahertz, job.megahertz());
+    lines.push(format!("clock: {reached:.1} MHz reached, {asked:.1} MHz asked"));
+    lines.push("critical path:".to_owned());
+    let width = timing.critical_path.iter().map(|step| step.net.len()).max().unwrap_or(0);
+    for Step { nanoseconds, net, span } in &timing.critical_path {
+        let place = if sources.contains(*span) {
+            let (path, line) = (sources.path(span.file).display(), sources.line(*span));
+            format!("{path}:{line}: {}", sources.line_text(*span).trim())
+        } else {
+            "(a port, or logic that no one line gives)".to_owned()
+        };
+        lines.push(format!("  {nanoseconds:5.2} ns  {net:width$}  {place}"));
+    }
+    if timing.critical_path.is_empty() {
+        lines.push("  it passes through no named net of the kernel".to_owned());
+    }
+    lines
+}
