@@ -12,6 +12,7 @@ import logging
 import os
 import random
 import sys
+import warnings
 from collections import deque
 from pathlib import Path
 from typing import Any
@@ -272,6 +273,7 @@ class Bench:
 async def agrees_with_the_interpreter(dut: Any, stall: float) -> None:
     """`stall` is the chance in each cycle that each AXI channel pauses."""
     logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
+    warnings.filterwarnings("ignore", category=DeprecationWarning, module="cocotbext")
     bench = Bench(dut)
     await bench.power_up(stall)
     for call in KERNEL["calls"]:

@@ -20,8 +20,14 @@ pub fn files(subject: &Subject) -> Vec<File> {
         if bus.kind == Kind::StreamOut && bus.width("tkeep") == 0 {
             attributes.push(format!("self.comb += {name}.keep.eq(2 ** len({name}.keep) - 1)"));
         }
-        let fields = bus.signals.iter().map(|(signal, port)| (field(signal), port));
-        pins.extend(fields.map(|(field, port)| pin(port, &format!("{name}.{field}"))));
+        for (signal, port) in &bus.signals {
+            let mut wire = format!("{name}.{}", field(signal));
+            if signal.ends_with("addr") {
+                attributes.extend(resize(port, &wire));
+                wire = port.name.clone();
+            }
+            pins.push(pin(port, &wire));
+        }
     }
     for (_, port) in subject.loose_ports() {
         let name = format!("self.{}", names.add(&port.name));
@@ -44,18 +50,27 @@ pub fn files(subject: &Subject) -> Vec<File> {
 }
 
 fn constructor(bus: &Bus) -> String {
-    let stream =
-        [("data", "tdata"), ("keep", "tkeep"), ("id", "tid"), ("dest", "tdest"), ("user", "tuser")];
-    let mapped = [("data", "wdata"), ("address", "awaddr"), ("id", "awid")];
-    let (class, widths) = match bus.kind {
-        Kind::StreamIn | Kind::StreamOut => ("AXIStreamInterface", &stream[..]),
-        Kind::Lite => ("AXILiteInterface", &mapped[..]),
-        Kind::Manager => ("AXIInterface", &mapped[..]),
+    let class = match bus.kind {
+        Kind::StreamIn | Kind::StreamOut => "AXIStreamInterface(",
+        Kind::Lite => "AXILiteInterface(address_width=address_width, ",
+        Kind::Manager => "AXIInterface(address_width=address_width, ",
     };
-    let widths = widths.iter().filter(|(_, signal)| bus.width(signal) > 0);
+    let sized = ["wdata", "tdata", "tkeep", "tid", "tdest", "tuser"];
+    let sized = sized.into_iter().filter(|signal| bus.width(signal) > 0);
     let widths: String =
-        widths.map(|(what, signal)| format!("{what}_width={}, ", bus.width(signal))).collect();
-    format!("axi.{class}({widths}clock_domain=clock_domain)")
+        sized.map(|signal| format!("{}_width={}, ", &signal[1..], bus.width(signal))).collect();
+    format!("axi.{class}{widths}clock_domain=clock_domain)")
+}
+
+/// Joins an address port to a bus, through a signal of the port's name. LiteX's bridges insist on
+/// addresses as wide as the system's.
+fn resize(port: &Port, address: &str) -> [String; 2] {
+    let name = port.name.as_str();
+    let (to, from) = match port.direction {
+        PortDirection::Input => (name, address),
+        PortDirection::Output => (address, name),
+    };
+    [format!("{name} = Signal({})", port.width), format!("self.comb += {to}.eq({from})")]
 }
 
 /// LiteX's name for a signal: `data` for `tdata`, and `aw.addr` for `awaddr`.
