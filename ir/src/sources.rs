@@ -61,6 +61,12 @@ impl Sources {
         self.file(span.file).place(span).0 + 1
     }
 
+    /// The text of the line on which a span begins, without its line end.
+    pub fn line_text(&self, span: Span) -> &str {
+        let file = self.file(span.file);
+        &file.text[file.line_range(file.place(span).0)]
+    }
+
     fn file(&self, file: FileId) -> &File {
         &self.files[file.0 as usize]
     }
