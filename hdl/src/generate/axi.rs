@@ -94,7 +94,11 @@ impl Side<'_> {
         b.drive(self.pin("rready"), b.high());
         tags.pop(b, b.and(arrives, self.pin("rlast")));
         for (reader, is_own) in readers.iter().zip(owners(b, tags, readers.len())) {
-            reader.beats.push(b, b.and(arrives, is_own), self.pin("rdata"));
+            reader.beats.push(
+                b,
+                b.and(arrives, is_own),
+                b.concat([self.pin("rlast"), self.pin("rdata")]),
+            );
         }
         b.and(arrives, b.bit(self.pin("rresp"), BAD_RESPONSE))
     }

@@ -1,7 +1,7 @@
 //! What channels that read and channels that write share: commands, taken a row at a time, and
 //! the arithmetic of bytes within a beat.
 
-use kerf_ir::axi::{Bundle, Channel, ROW_BITS, command_bits};
+use kerf_ir::axi::{Bundle, Channel, PAGE_BYTES, ROW_BITS, command_bits};
 use kerf_ir::{Int, StreamId};
 
 use crate::generate::streams::Streams;
@@ -74,9 +74,9 @@ impl Site<'_> {
         self.row_beats().min(self.bundle.burst.into())
     }
 
-    /// Enough bits for the bytes of a row and a beat more, and for the beats of a burst.
+    /// Enough bits for the bytes of a row and a page more.
     pub fn count_bits(&self) -> u32 {
-        self.channel.offset_bits.max(8) + 2
+        self.channel.offset_bits.max(PAGE_BYTES.ilog2()) + 1
     }
 
     /// Where in its beat a byte is. It has a bit to spare, for a sum to [carry](Self::carries) to.
