@@ -5,3 +5,4 @@ pub mod callees;
 pub mod constraints;
 pub mod dependence;
 pub mod linear;
+pub(crate) mod size;

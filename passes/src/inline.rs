@@ -6,8 +6,8 @@ use kerf_ir::traverse::{Cloner, Exit, Instance, Mutator, Output, for_each_stmt, 
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 use crate::guard::Guard;
-use crate::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 use crate::strip_checks::keep_reachable;
 
 pub fn inline(program: &mut Program) -> Result<(), Diagnostic> {

@@ -3,7 +3,9 @@
 mod addresses;
 mod banks;
 mod dependences;
+mod forward_memory;
 mod plan;
+pub(crate) mod promote_arrays;
 mod reuse;
 mod scalars;
 mod scan;
@@ -11,7 +13,9 @@ mod set_up;
 
 pub use addresses::lower_addresses;
 pub use dependences::record_dependences;
+pub use forward_memory::forward_memory;
 pub use plan::plan_memories;
+pub use promote_arrays::promote_arrays;
 pub use reuse::reuse;
 pub use scalars::replace_scalars;
 pub use set_up::set_up_rows;

@@ -12,16 +12,15 @@ use crate::dataflow::{localise_buffers, prepare_externs, repeat_free_kernels};
 use crate::dead_code::remove_dead_code;
 use crate::divide_by_constants::divide_by_constants;
 use crate::expand_division::expand_division;
-use crate::forward_memory::forward_memory;
 use crate::hoist::hoist;
 use crate::inline::inline;
 use crate::loops::transform_loops;
 use crate::memory::{
-    lower_addresses, plan_memories, record_dependences, replace_scalars, reuse, set_up_rows,
+    forward_memory, lower_addresses, plan_memories, promote_arrays, record_dependences,
+    replace_scalars, reuse, set_up_rows,
 };
 use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
-use crate::promote_arrays::promote_arrays;
 use crate::simplify::simplify_program;
 use crate::split_operators::split_operators;
 use crate::strip_checks::strip_checks;

@@ -12,7 +12,7 @@ use kerf_ir::traverse::{Mutator, Output, edit_each_stmt};
 use kerf_ir::*;
 
 use crate::Context;
-use crate::promote_arrays::fold_constant_loads;
+use crate::memory::promote_arrays::fold_constant_loads;
 use crate::simplify::simplify;
 use complete::Unroller;
 use copies::{Budget, unroll_counted_by, unroll_uncounted_by};

@@ -3,8 +3,8 @@
 use kerf_ir::traverse::{Cloner, Exit, Output, for_each_stmt, has_exit, vars_read};
 use kerf_ir::*;
 
+use crate::analysis::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 use crate::guard::Guard;
-use crate::size::{MAX_OPERATIONS, OperationCounter, too_many_operations};
 
 /// Keeps a running count of a kernel's operations.
 pub struct Budget {

@@ -10,7 +10,7 @@ use kerf_ir::*;
 
 use super::complete::transfers;
 use super::survey::Survey;
-use crate::promote_arrays::{asks_for_registers, may_be_registers};
+use crate::memory::promote_arrays::{asks_for_registers, may_be_registers};
 
 const MAX_REGISTERS: u64 = 1024;
 /// The longest copy to or from an array that stays a memory.

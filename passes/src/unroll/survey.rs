@@ -7,7 +7,7 @@ use kerf_ir::*;
 use rustc_hash::FxHashSet;
 
 use super::complete::is_about_pipelining;
-use crate::size::OperationCounter;
+use crate::analysis::size::OperationCounter;
 
 #[derive(Default)]
 pub struct Survey {
