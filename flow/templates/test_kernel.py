@@ -284,13 +284,16 @@ async def agrees_with_the_interpreter(dut: Any, stall: float) -> None:
 def main() -> None:
     runner = get_runner(os.environ.get("SIM", "icarus"))
     runner.build(
-        sources=[HERE / KERNEL["verilog"]],
+        # As one of `sources` the path would be absolute, and Icarus fails if that has quotes in it.
+        build_args=[f"../{KERNEL['verilog']}"],
         hdl_toplevel=KERNEL["module"],
         build_dir=HERE / "sim_build",
         timescale=("1ns", "1ps"),
         always=True,
     )
-    results = runner.test(test_module=Path(__file__).stem, hdl_toplevel=KERNEL["module"])
+    results = runner.test(
+        test_module=Path(__file__).stem, hdl_toplevel=KERNEL["module"], hdl_toplevel_lang="verilog"
+    )
     tests, failures = get_results(results)
     sys.exit(1 if failures or not tests else 0)
 

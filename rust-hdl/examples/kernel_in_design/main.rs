@@ -114,11 +114,10 @@ mod tests {
     fn can_be_handed_to_a_test_bench_on_another_thread() {
         let mut simulation = Simulation::<CommonDivisor>::new();
         simulation.add_clock(5, |design| design.clock.next = !design.clock.val());
-        simulation.add_testbench(|sim| {
+        simulation.add_testbench(|mut sim| {
             let mut x = sim.init()?;
             (x.a.next, x.b.next, x.c.next) = (84.into(), 126.into(), 30.into());
             (x.reset.next, x.start.next) = (true, true);
-            let mut sim = sim;
             wait_clock_cycle!(sim, clock, x);
             x.reset.next = false;
             x = sim.watch(|x| x.done.val(), x)?;

@@ -6,7 +6,7 @@ use kerf_ir::{Diagnostic, Int, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::Error;
-use crate::device::{Device, Role, Signal};
+use crate::device::{Device, DeviceError, Role, Signal};
 
 pub(super) struct Pins {
     pub device: Box<dyn Device>,
@@ -66,7 +66,10 @@ impl Pins {
     }
 
     pub fn get(&mut self, port: PortId) -> Result<Int, Error> {
-        self.try_get(port)?.ok_or_else(|| self.violation(port, "has unknown bits (X or Z)"))
+        self.device.get(self.signal(port)).map_err(|error| match error {
+            DeviceError::Unknown { .. } => self.violation(port, "has unknown bits (X or Z)"),
+            other => other.into(),
+        })
     }
 
     pub fn is_high(&mut self, port: PortId) -> Result<bool, Error> {
