@@ -130,3 +130,25 @@ fn two_kept_elements_may_be_one_where_the_loop_is_empty() {
     let line = "sim k.kerf --with builtin --random --input p=3 --input q=3";
     Scratch::new(source).kerf(line).succeeds();
 }
+
+#[test]
+fn a_branch_stays_when_the_loop_in_it_dies_late() {
+    let source = "
+        kernel first(x: u8, y: u8) -> u8 { return x; }
+        kernel k(a: u15[20]) -> u8 {
+            var three: i3;
+            three = 3;
+            var count: u4 = 0;
+            while count < 1 && ((three << 3) as u2) != 1 {
+                count += 1;
+                for i in 1..count {
+                    var zero: u4 = 0;
+                    while zero < 5 && a[1] > i {
+                        let unused = first(4, if a[2] > i { a[3] } else { 3 });
+                    }
+                }
+            }
+            return three;
+        }";
+    Scratch::new(source).kerf("sim k.kerf --with builtin --random --expect return=3").succeeds();
+}

@@ -141,7 +141,9 @@ impl<'a> Planner<'a> {
         open.decide(node.until, node.info.span);
 
         let (graph, info) = (self.close(&mut open), node.info.clone());
-        match self.why_sequential(node) {
+        // A branch stays behind if the loop in it is found dead only after branches are converted.
+        let branches = (!body.is_empty()).then(|| Limit::new("each iteration waits for a branch"));
+        match self.why_sequential(node).or(branches) {
             None => Ok(Region::Pipeline { graph, info }),
             Some(limit) => {
                 request::refuse_pipeline(&info, &limit)?;
