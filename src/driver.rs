@@ -43,7 +43,7 @@ pub use fifo_sizes::{FifoSize, size_fifos};
 pub use files::write_file;
 pub use inputs::{random_calls, read_calls};
 pub use report::{report, summary};
-pub use rig::{Agreed, Rig, SimOptions};
+pub use rig::{Agreed, Quiet, Rig, SimOptions};
 pub use settings::Settings;
 pub use testing::{TestOutcome, Tester};
 

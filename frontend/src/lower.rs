@@ -35,6 +35,7 @@ mod indexing;
 mod instances;
 mod library;
 mod limits;
+mod loop_warnings;
 mod loops;
 mod matches;
 mod messages;

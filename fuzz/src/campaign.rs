@@ -137,8 +137,9 @@ impl Finding {
     fn inputs(&self) -> Option<String> {
         let mut driver = Driver::new(self.plan.settings(&self.source));
         let program = driver.lower_text("random.kerf", &self.source).ok()?.program;
-        let kernel = &program.kernels[program.top?];
-        Some(format!("{}\n", inputs::to_json(kernel, &inputs::invent(kernel, self.plan.seed))))
+        let top = program.top?;
+        let calls = inputs::invent(&program, top, self.plan.seed);
+        Some(format!("{}\n", inputs::to_json(&program.kernels[top], &calls)))
     }
 
     fn command(&self, path: &Path) -> String {

@@ -17,7 +17,7 @@ use crate::shrink::without_directive_at;
 use crate::{inputs, panics};
 
 /// Far more than any generated program needs. A step of shrinking may make an endless one.
-const STEP_LIMIT: u64 = 3_000_000;
+pub const STEP_LIMIT: u64 = 3_000_000;
 
 /// Passes make a program longer.
 const STEP_LIMIT_AFTER_PASSES: u64 = 20 * STEP_LIMIT;
@@ -125,7 +125,7 @@ impl Checker<'_> {
         check_form(program)?;
 
         self.stage.set(Stage::Reference);
-        let calls = inputs::invent(&program.kernels[top], self.plan.seed);
+        let calls = inputs::invent(program, top, self.plan.seed);
         let expected =
             interpret(program, &calls, Options { step_limit: STEP_LIMIT, ..Options::STRICT })?;
 

@@ -1,10 +1,11 @@
 //! Random inputs for a kernel.
 
-use kerf_ir::interpret::Value;
-use kerf_ir::{Direction, Int, Kernel, Param, ParamKind, VarId};
+use kerf_ir::interpret::{Instance, NoHost, Options, Value};
+use kerf_ir::{Direction, Int, Kernel, KernelId, Param, ParamKind, Program, VarId};
 use kerf_sim::data::{array_shape, element_to_json};
 use serde_json::Value as Json;
 
+use crate::check::STEP_LIMIT;
 use crate::dice::Dice;
 use crate::generate::STREAM_LENGTH;
 
@@ -12,7 +13,10 @@ use crate::generate::STREAM_LENGTH;
 const CALLS: u64 = 3;
 
 /// The inputs of a series of calls.
-pub fn invent(kernel: &Kernel, seed: u64) -> Vec<Vec<Value>> {
+pub fn invent(program: &Program, top: KernelId, seed: u64) -> Vec<Vec<Value>> {
+    let kernel = &program.kernels[top];
+    let mut trial =
+        Instance::new(program, top, Options { step_limit: STEP_LIMIT, ..Options::STRICT });
     let call = |number: u64| {
         let mut inputs = Vec::new();
         for param in &kernel.params {
@@ -22,6 +26,11 @@ pub fn invent(kernel: &Kernel, seed: u64) -> Vec<Vec<Value>> {
                 Dice::new(param.name.bytes().fold(seed.wrapping_mul(CALLS) ^ number, mix));
             inputs.push(value(kernel, param, &inputs, &mut dice));
         }
+        for (position, value) in trial.held_inputs() {
+            inputs[*position] = value.clone();
+        }
+        // This only finds whether the next call resumes. The check reports any fault.
+        let _ = trial.call(&inputs, &mut NoHost);
         inputs
     };
     (0..CALLS).map(call).collect()

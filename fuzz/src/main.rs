@@ -1,6 +1,6 @@
 //! The `kerf-fuzz` command: a campaign of random programs.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -59,7 +59,14 @@ fn main() -> ExitCode {
     let campaign = arguments.campaign();
     if arguments.print {
         for seed in campaign.seeds {
-            println!("// seed {seed}\n{}", generate(seed, campaign.features));
+            match writeln!(io::stdout(), "// seed {seed}\n{}", generate(seed, campaign.features)) {
+                Ok(()) => {}
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+                Err(error) => {
+                    eprintln!("cannot write to standard output: {error}");
+                    return ExitCode::FAILURE;
+                }
+            }
         }
         return ExitCode::SUCCESS;
     }

@@ -83,6 +83,11 @@ impl Target {
         self.clock_period.saturating_sub(self.table().register)
     }
 
+    /// The least clock period that leaves that much time for logic.
+    pub fn period_for(&self, logic: Picoseconds) -> Picoseconds {
+        logic.saturating_add(self.table().register)
+    }
+
     /// The delay of an operator whose result is kept in the type `result`.
     pub fn delay(&self, op: Op, operands: &[OperandShape], result: Type) -> Picoseconds {
         let table = self.table();

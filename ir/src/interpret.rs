@@ -92,12 +92,27 @@ impl<'p> Instance<'p> {
 
     /// Runs one call, given one value for each parameter. After a fault the instance is reset.
     ///
-    /// A call that resumes a starved kernel takes its streams and `live` inputs, and ignores the
-    /// rest, since inputs are held from start to done.
+    /// A call that resumes a starved kernel takes its streams and `live` inputs. The rest are held
+    /// from start to done, so changing one is a fault.
     pub fn call(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Outputs, Diagnostic> {
         let outcome = self.machine.call(inputs, host);
         self.steps = self.machine.steps();
         outcome.inspect_err(|_| self.reset())
+    }
+
+    /// The inputs that the next call must repeat, if it resumes, each with its position.
+    pub fn held_inputs(&self) -> &[(usize, Value)] {
+        self.machine.held_inputs()
+    }
+
+    /// Sets the most steps of each call from here on.
+    pub fn limit_steps(&mut self, limit: u64) {
+        self.machine.limit_steps(limit);
+    }
+
+    /// What would come of polling on after the replayed answers, with no more input.
+    pub fn outlook(&self) -> Outlook {
+        self.machine.outlook()
     }
 
     /// Lets the last call go on with the answers replayed since, even if only kernels without

@@ -18,6 +18,7 @@ mod request;
 mod reservations;
 mod search;
 mod timing;
+mod too_fast;
 
 use kerf_ir::design::{Design, GraphId, Region, Schedule};
 use kerf_ir::{Diagnostic, Kernel, KernelId, LoopInfo, PrimaryMap, Program};
@@ -38,7 +39,9 @@ pub fn schedule(mut program: Program, context: &mut Context) -> Result<Design, D
         schedule.answer = timing::answer(kernel, &schedule, context.target);
         schedules.push(schedule);
     }
-    Ok(Design { program, schedules, target: context.target })
+    let design = Design { program, schedules, target: context.target };
+    context.warnings.extend(too_fast::warning(&design));
+    Ok(design)
 }
 
 /// What every step needs to know about the graph that is being scheduled.

@@ -209,6 +209,21 @@ impl Bench {
         self.has_received(due) && self.may_starve(Some(due))
     }
 
+    /// The cycles for which no stream has moved.
+    pub fn quiet_cycles(&self) -> u64 {
+        self.pins.cycle - self.call.as_ref().map_or(0, |call| call.last_move)
+    }
+
+    /// Makes the call stay quiet for longer before it stops, unless it has reached its limit.
+    pub fn wait_longer(&mut self, limit: u64) -> bool {
+        let quiet = self.quiet_cycles();
+        let Some(call) = self.call.as_mut().filter(|_| self.pins.cycle < limit) else {
+            return false;
+        };
+        call.longest_gap = call.longest_gap.max(quiet);
+        true
+    }
+
     /// Whether the hardware polls, so that the interpreter can only follow it.
     pub fn polls(&self) -> bool {
         self.polls.exist()

@@ -1,6 +1,6 @@
 //! `kerf run` and `kerf sim`, which differ only in whether hardware runs beside the interpreter.
 
-use kerf_hls::driver::{self, Agreed, Driver, Externs, Failure, Rig, SimOptions};
+use kerf_hls::driver::{self, Agreed, Driver, Externs, Failure, Quiet, Rig, SimOptions};
 use kerf_ir::interpret::{self, Ending, Host, Instance, Outputs, Value};
 use kerf_ir::{Int, Kernel, KernelId, Program};
 use kerf_sim::data::{self, Series};
@@ -15,6 +15,7 @@ const LONGEST_VALUE: usize = 600;
 struct Call {
     outputs: Outputs,
     cycles: Option<u64>,
+    quiet: Option<Quiet>,
     /// What `--counters` has counted.
     counters: Vec<(String, Int)>,
 }
@@ -103,7 +104,8 @@ fn interpret(
     options.step_limit = limit.unwrap_or(options.step_limit);
     let mut instance = Instance::new(program, top, options);
     each_call(inputs, |inputs| {
-        Ok(Call { outputs: instance.call(inputs, printer)?, cycles: None, counters: Vec::new() })
+        let outputs = instance.call(inputs, printer)?;
+        Ok(Call { outputs, cycles: None, quiet: None, counters: Vec::new() })
     })
 }
 
@@ -122,13 +124,14 @@ fn simulate(
     let profile = fifos::has_fifos(&hardware);
     let mut rig = Rig::new(program, &hardware, &SimOptions { profile, ..options.clone() })?;
     let calls = each_call(inputs, |inputs| {
-        let Agreed { outputs, cycles, .. } = rig.call(inputs, printer)?;
-        Ok(Call { outputs, cycles: Some(cycles), counters: rig.counters() })
+        let Agreed { outputs, cycles, quiet, .. } = rig.call(inputs, printer)?;
+        Ok(Call { outputs, cycles: Some(cycles), quiet, counters: rig.counters() })
     });
     // The waveform of a run that fails is the one most wanted.
     let finished = rig.finish();
+    let calls = calls?;
     rig.profile().iter().flat_map(|profile| fifos::describe(profile)).for_each(console::tell);
-    calls.and_then(|calls| finished.map(|()| calls))
+    finished.map(|()| calls)
 }
 
 fn each_call(
@@ -183,6 +186,9 @@ fn call_json(call: &Call, outputs: Json, options: Option<&SimOptions>) -> Json {
         object["cycles"] = call.cycles.into();
         object["simulator"] = options.simulator.to_string().into();
     }
+    if let Some(Quiet { cycles, has_more }) = call.quiet {
+        object["quiet"] = json!({ "cycles": cycles, "has_more": has_more });
+    }
     for (name, count) in &call.counters {
         object["counters"][name] = count.to_u64().into();
     }
@@ -208,6 +214,12 @@ fn print_call(
         let ending = if starved { ", and waits for more input" } else { "" };
         console::print(format_args!(
             "{indent}{cycles} {unit} ({simulator}): the hardware agrees with the interpreter{ending}"
+        ))?;
+    }
+    if let Some(Quiet { cycles, has_more }) = call.quiet {
+        let outlook = if has_more { ", though the kernel would put out more" } else { "" };
+        console::print(format_args!(
+            "{indent}the run was ended after {cycles} cycles in which no stream moved{outlook}"
         ))?;
     }
     for (name, count) in &call.counters {

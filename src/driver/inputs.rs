@@ -38,8 +38,8 @@ pub fn random_calls(
     let mut first_slow = None;
     for (most_bits, &stream_length) in itertools::iproduct!(MOST_BITS, lengths) {
         let style = Style { most_bits, stream_length };
-        let calls = invent(style)?;
-        match try_calls(program, top, &calls) {
+        let mut calls = invent(style)?;
+        match try_calls(program, top, series, &mut calls) {
             Trial::Ends => return Ok(calls),
             Trial::Slow => first_slow = first_slow.or(Some(style)),
             Trial::Faults => {}
@@ -54,10 +54,19 @@ enum Trial {
     Faults,
 }
 
-fn try_calls(program: &Program, top: KernelId, calls: &[Vec<Value>]) -> Trial {
+/// Runs the calls, making each one that resumes repeat the invented inputs that are held.
+fn try_calls(program: &Program, top: KernelId, series: &Series, calls: &mut [Vec<Value>]) -> Trial {
     let options = interpret::Options { step_limit: TRIAL_STEPS, ..Default::default() };
     let mut instance = Instance::new(program, top, options);
-    if calls.iter().all(|inputs| instance.call(inputs, &mut NoHost).is_ok()) {
+    let ends = calls.iter_mut().zip(&series.calls).all(|(inputs, record)| {
+        for (position, value) in instance.held_inputs() {
+            if !record.has(&program.kernels[top].params[*position].name) {
+                inputs[*position] = value.clone();
+            }
+        }
+        instance.call(inputs, &mut NoHost).is_ok()
+    });
+    if ends {
         Trial::Ends
     } else if instance.steps() >= TRIAL_STEPS {
         Trial::Slow

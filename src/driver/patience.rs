@@ -1,5 +1,6 @@
-//! How long to wait for hardware before calling it hung.
+//! How long to wait for hardware, or for the interpreter, before calling it hung.
 
+use kerf_hdl::netlist::{Module, Netlist};
 use kerf_ir::design::Design;
 
 /// Covers starting, ending, and the wait that tells that a kernel has starved.
@@ -7,6 +8,12 @@ const SPARE_STEPS: u64 = 1000;
 
 /// More cycles than an access over AXI spends outside the memory.
 const ROUND_TRIP: f64 = 32.0;
+
+/// Covers work that the interpreter does and the compiler removes.
+const LEAST_STEPS: u64 = 10_000_000;
+
+/// More steps than it takes to interpret what a net computes in a cycle.
+const STEPS_PER_NET: u64 = 16;
 
 pub(super) struct Patience {
     /// More cycles than a step of the interpreter can take in hardware.
@@ -44,4 +51,15 @@ impl Patience {
         let working = (steps + SPARE_STEPS).saturating_mul(self.cycles_per_step);
         working.saturating_add(self.refill_cycles)
     }
+}
+
+/// More steps than the interpreter needs for what the hardware can do in that many cycles.
+pub(super) fn steps_for(netlist: &Netlist, cycles: u64) -> u64 {
+    let per_cycle = count_nets(netlist, netlist.top()).saturating_mul(STEPS_PER_NET);
+    cycles.saturating_mul(per_cycle).saturating_add(LEAST_STEPS)
+}
+
+fn count_nets(netlist: &Netlist, module: &Module) -> u64 {
+    let inner = module.instances.values().map(|instance| &netlist.modules[instance.module]);
+    module.nets.len() as u64 + inner.map(|inner| count_nets(netlist, inner)).sum::<u64>()
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use kerf_ir::interpret::{self, Answers, Ending, Host, Instance, NoHost, Outputs, Value};
+use kerf_ir::interpret::{self, Answers, Ending, Host, Instance, NoHost, Outlook, Outputs, Value};
 use kerf_ir::{Diagnostic, Kernel, Program};
 use kerf_sim::bench::{self, Bench, Profile, Stop, Subject};
 use kerf_sim::device::{self, Device, Simulator};
 
 use super::externs::Externs;
-use super::patience::Patience;
+use super::patience::{self, Patience};
 use super::{Failure, Hardware};
 
 /// The cycle at which the interpreter first catches up with hardware that polls.
@@ -30,6 +30,8 @@ pub struct Rig<'p> {
     reference: Instance<'p>,
     bench: Bench,
     limit: Option<u64>,
+    /// The interpreter's share of that limit.
+    step_limit: Option<u64>,
     patience: Patience,
     /// Whether some loop starts a `dataflow` block again before it has ended.
     overlaps: bool,
@@ -44,6 +46,16 @@ pub struct Agreed {
     pub cycles: u64,
     /// What the hardware's polls were told.
     pub answers: Answers,
+    /// Set if the kernel polls, and was left when its streams had gone quiet.
+    pub quiet: Option<Quiet>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Quiet {
+    /// For how long no stream had moved.
+    pub cycles: u64,
+    /// Whether the kernel would have done more, given time.
+    pub has_more: bool,
 }
 
 impl SimOptions {
@@ -98,14 +110,18 @@ impl<'p> Rig<'p> {
             with_models = Some((Box::new(Rig::new(program, hardware, &options)?), externs));
         }
         let subject = Subject { program: &design.program, top: hardware.top(), interface, netlist };
+        let mut reference = Instance::new(program, *source_kernel, interpret::Options::default());
+        let step_limit = limit.map(|cycles| patience::steps_for(netlist, cycles));
+        step_limit.into_iter().for_each(|steps| reference.limit_steps(steps));
         Ok(Rig {
-            reference: Instance::new(program, *source_kernel, interpret::Options::default()),
+            reference,
             bench: Bench::new(
                 device,
                 subject,
                 bench::Options { stall, mem_latency, seed, profile },
             )?,
             limit,
+            step_limit,
             patience: Patience::of(design, stall, mem_latency),
             overlaps: design.schedules.values().any(|schedule| !schedule.overlaps.is_empty()),
             with_models,
@@ -128,6 +144,10 @@ impl<'p> Rig<'p> {
         self.bench.polls()
     }
 
+    pub fn step_limit(&self) -> Option<u64> {
+        self.step_limit
+    }
+
     pub fn profile(&self) -> Option<&Profile> {
         self.bench.profile()
     }
@@ -148,7 +168,7 @@ impl<'p> Rig<'p> {
         self.judge_lead(&outputs);
         let limit = self.limit.unwrap_or(self.patience.cycles_for(self.reference.steps()));
         match self.bench.check(inputs, &outputs, limit) {
-            Ok(cycles) => Ok(Agreed { outputs, cycles, answers: Answers::new() }),
+            Ok(cycles) => Ok(Agreed { outputs, cycles, answers: Answers::new(), quiet: None }),
             Err(bench::Error::Limit(hang)) if self.limit.is_none() => Err(Failure::bug(
                 hang.note("that is far more than the interpreter's steps can take, so it hangs"),
             )),
@@ -158,7 +178,7 @@ impl<'p> Rig<'p> {
 
     /// The hardware goes first, and the interpreter replays its polls. It does so at growing
     /// intervals, and so finds a deadlock soon after the hardware is in it. Hardware that only
-    /// seemed to have ended is found out too, and runs on.
+    /// seemed to have ended is found out too, and runs on, as does one whose output is yet to come.
     fn follow(&mut self, inputs: &[Value], host: &mut dyn Host) -> Result<Agreed, Failure> {
         let limit = self.limit.unwrap_or(Patience::WITHOUT_STEPS);
         self.bench.begin(inputs, limit)?;
@@ -183,8 +203,16 @@ impl<'p> Rig<'p> {
                 Stop::Limit(_) => pause = pause.saturating_mul(2).min(limit),
                 Stop::Quiet if !self.bench.may_rest_at(&outputs) => is_due = true,
                 _ => {
-                    let cycles = self.bench.conclude(stop, &outputs)?;
-                    return Ok(Agreed { outputs, cycles, answers });
+                    let outlook = (stop == Stop::Quiet).then(|| self.reference.outlook());
+                    if outlook != Some(Outlook::Late) || !self.bench.wait_longer(limit) {
+                        let quiet = outlook.map(|outlook| Quiet {
+                            cycles: self.bench.quiet_cycles(),
+                            has_more: outlook != Outlook::Silent,
+                        });
+                        let cycles = self.bench.conclude(stop, &outputs)?;
+                        return Ok(Agreed { outputs, cycles, answers, quiet });
+                    }
+                    is_due = false;
                 }
             }
             so_far = Some(outputs);

@@ -111,6 +111,10 @@ impl Host for Run<'_, '_> {
         self.simulate(call, true).map_err(|failure| self.fail(failure, call))
     }
 
+    fn step_limit(&self, call: &ModuleCall) -> Option<u64> {
+        self.rigs.get(&call.kernel)?[0].step_limit()
+    }
+
     fn after_call(&mut self, call: &ModuleCall, _: &Outputs) -> Result<(), Diagnostic> {
         self.simulate(call, false).map(drop).map_err(|failure| self.fail(failure, call))
     }

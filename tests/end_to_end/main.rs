@@ -13,6 +13,7 @@ mod externs;
 mod floats;
 mod flows;
 mod maths;
+mod mistakes;
 mod pipelines;
 mod simplifier;
 mod simulation;

@@ -163,10 +163,15 @@ impl Builder<'_, '_> {
             })
         };
         if never_runs {
+            self.warn_of_reversed_range(range);
             self.unreachable(lower);
             return Ok(());
         }
+        let jumps = self.jumps;
         let body = lower(self);
+        if self.jumps == jumps && bounds.as_ref().is_ok_and(|bounds| bounds.constant) {
+            self.warn_of_index_outside(index?, &body);
+        }
         let Bounds { start, end, step, .. } = bounds?;
         self.emit(For { index: index?, start, end, step, body, info });
         Ok(())
@@ -179,7 +184,10 @@ impl Builder<'_, '_> {
         info: Box<LoopInfo>,
     ) -> Result<()> {
         let (mut body, condition) = self.nested(|this| match condition {
-            Some(condition) => this.condition(condition).map(|condition| condition.expr),
+            Some(condition) => this.condition(condition).map(|value| {
+                this.warn_of_sure_condition(&value, condition.span);
+                value.expr
+            }),
             None => Ok(this.int(1)),
         });
         let known = condition.ok().and_then(|condition| self.known(condition));

@@ -68,6 +68,9 @@ fn foreign_operator(gap: &Gap) -> Option<&'static str> {
             "there are no pointers or references; mark a parameter `out` or `inout` to write to it"
         }
         "->" if gap.rule == Rule::no_semicolon => "a field is reached with `.`",
+        "'" if is_verilog_number(gap) => {
+            "a number has no width: write `0xFF`, `0b101` or `255`, and `255 as u8` for a type"
+        }
         "'" if gap.rule != Rule::no_value => LABEL,
         _ if gap.found.starts_with(|first: char| !first.is_ascii() && first.is_alphabetic()) => {
             "names are made of ASCII letters, digits and `_`"
@@ -186,6 +189,11 @@ fn foreign_form(gap: &Gap) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+/// Whether the gap is at the quote of a number such as `8'hFF`.
+fn is_verilog_number(gap: &Gap) -> bool {
+    last_word(gap.before).parse::<u32>().is_ok()
 }
 
 /// Whether the text ends with one word in parentheses, as in `(u8) x`.

@@ -37,7 +37,10 @@ pub fn compare(before: &Program, after: &Program, seed: u64, series: u64) -> Res
         reference.reset();
         changed.reset();
         for call in 0..CALLS_IN_A_SERIES {
-            let inputs = random_inputs(kernel, &mut random);
+            let mut inputs = random_inputs(kernel, &mut random);
+            for (position, value) in reference.held_inputs() {
+                inputs[*position] = value.clone();
+            }
             let Ok(expected) = reference.call(&inputs, &mut NoHost) else { break };
             let found = changed.call(&inputs, &mut NoHost);
             let found = found.map_err(|fault| format!("a fault: {}", fault.message));

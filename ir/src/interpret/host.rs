@@ -17,6 +17,11 @@ pub trait Host {
         Ok(None)
     }
 
+    /// The most steps that the call may take, if that differs from the test's own limit.
+    fn step_limit(&self, _call: &ModuleCall) -> Option<u64> {
+        None
+    }
+
     /// Comes after that call, with what the interpreter made of it.
     fn after_call(&mut self, _call: &ModuleCall, _outputs: &Outputs) -> Result<(), Diagnostic> {
         Ok(())

@@ -3,6 +3,7 @@
 mod arrays;
 mod calls;
 mod frame;
+mod outlook;
 mod ports;
 mod standstill;
 mod streams;
@@ -22,7 +23,7 @@ use super::memory::Memory;
 use super::random::Random;
 use super::show::show_message;
 use super::words::run_words;
-use super::{Answers, Host};
+use super::{Answers, Host, Value};
 use crate::*;
 
 type FrameId = usize;
@@ -36,6 +37,7 @@ const MAIN: ProcessId = 0;
 /// What an action counts toward the step limit, being slower than an instruction.
 const ACTION_STEPS: i64 = 8;
 
+#[derive(Clone)]
 pub struct Machine<'p> {
     library: Library<'p>,
     top: Rc<Code<'p>>,
@@ -54,6 +56,8 @@ pub struct Machine<'p> {
     moves: u64,
     /// The steps that this call has left.
     fuel: i64,
+    /// The inputs that stay as they were at the start, each with its position.
+    held: Vec<(usize, Value)>,
     result: Option<Int>,
     junk: Random,
     answers: Option<Answers>,
@@ -61,6 +65,7 @@ pub struct Machine<'p> {
     modules: FxHashMap<KernelId, Machine<'p>>,
 }
 
+#[derive(Clone)]
 struct Process {
     /// Where it stands in each frame, innermost last. In a caller that is at the call.
     stack: Vec<(FrameId, Pc)>,
@@ -121,6 +126,7 @@ impl<'p> Machine<'p> {
             pollers: Vec::new(),
             moves: 0,
             fuel: 0,
+            held: Vec::new(),
             result: None,
             junk: Random::new(1),
             answers: None,
@@ -239,6 +245,10 @@ impl<'p> Machine<'p> {
 
     pub fn steps(&self) -> u64 {
         self.step_limit().abs_diff(self.fuel)
+    }
+
+    pub fn limit_steps(&mut self, limit: u64) {
+        self.library.options.step_limit = limit;
     }
 
     fn step_limit(&self) -> i64 {

@@ -11,6 +11,7 @@ use crate::{Array, Diagnostic, Int, Label, Span, Type};
 /// The most elements that the interpreter finds room for in one array.
 const MAX_ELEMENTS: u64 = 1 << 28;
 
+#[derive(Clone)]
 pub struct Memory {
     element: Type,
     /// One of these two holds the elements, by their width.
@@ -34,6 +35,7 @@ pub struct View {
 }
 
 /// Checks a loop's promise that no iteration touches an element that another one writes.
+#[derive(Clone)]
 pub struct Watch {
     /// The frame that runs the loop, and the loop.
     pub owner: (usize, Label),

@@ -46,3 +46,13 @@ pub enum Ending {
     /// It waits for more input, and the next call resumes it.
     Starved,
 }
+
+/// What a starved kernel would do if it went on polling, with no more input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    Silent,
+    /// It would put out some more, or end, as after a time-out.
+    Late,
+    /// It would never stop putting out.
+    Endless,
+}

@@ -1,11 +1,10 @@
 //! How full each FIFO gets, and how each process spends its cycles.
 
 use itertools::Itertools;
-use kerf_hdl::netlist::{Netlist, ProbeKind};
+use kerf_hdl::netlist::{InstanceId, Netlist, ProbeKind};
 
 use super::Error;
 use super::pins::Pins;
-use super::probes::instances;
 use crate::device::{Signal, Signals};
 
 #[derive(Clone, Debug, Default)]
@@ -51,11 +50,11 @@ impl Profiler {
     pub fn new(signals: &Signals, netlist: &Netlist) -> Profiler {
         let (mut fills, mut states, mut profile) = (Vec::new(), Vec::new(), Profile::default());
         for (path, probes) in &signals.probes().chunk_by(|&(signal, _)| &signals[signal].path) {
-            let scope = instances(netlist, path).into_iter().map(|instance| &instance.name);
+            let scope = instance_names(netlist, path);
             let mut own = Vec::new();
             for (signal, probe) in probes {
                 if let ProbeKind::Fill { depth } = probe.kind {
-                    let name = scope.clone().chain([&probe.text]).join(".");
+                    let name = scope.iter().chain([&probe.text]).join(".");
                     profile.fifos.push(FifoProfile { name, depth, peak: 0 });
                     fills.push(signal);
                 } else {
@@ -63,11 +62,8 @@ impl Profiler {
                 }
             }
             if own.iter().any(|(_, kind)| matches!(kind, ProbeKind::Starved | ProbeKind::Blocked)) {
-                let name = if path.is_empty() {
-                    netlist.top().name.clone()
-                } else {
-                    scope.clone().join(".")
-                };
+                let name =
+                    if path.is_empty() { netlist.top().name.clone() } else { scope.join(".") };
                 profile.processes.push(ProcessProfile { name, working: 0, starved: 0, blocked: 0 });
                 states.push(own);
             }
@@ -113,4 +109,19 @@ impl Profiler {
     pub fn discard(&mut self) {
         self.pending.fill([0; 3]);
     }
+}
+
+/// The names along a path from the top. Namesakes in one module are numbered in order.
+fn instance_names(netlist: &Netlist, path: &[InstanceId]) -> Vec<String> {
+    let mut module = netlist.top();
+    let descend = |&id| {
+        let (siblings, own) = (&module.instances, &module.instances[id]);
+        module = &netlist.modules[own.module];
+        let namesakes = siblings.keys().filter(|&it| siblings[it].name == own.name).collect_vec();
+        match namesakes.iter().position(|&it| it == id) {
+            Some(number) if namesakes.len() > 1 => format!("{}#{number}", own.name),
+            _ => own.name.clone(),
+        }
+    };
+    path.iter().map(descend).collect()
 }

@@ -107,6 +107,10 @@ impl Record {
         Ok(Record(members.into_iter().map(|(name, json)| (name, entry(json))).collect()))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -31,10 +31,9 @@ impl<'p> Machine<'p> {
             _ if self.library.options.mode == Mode::Lenient => self.give_junk(at, var),
             (Some(position), None) => {
                 let name = view.element_name(&array.name, position);
-                return Err(Diagnostic::error(format!("`{name}` is read but was never written"))
-                    .label(at.span, "read here")
-                    .label(array.span, "it has no value until it is written")
-                    .hint("write it first; `= 0` in a declaration fills a whole array"));
+                let is_update = is_assigned_in_part(self.frames[at.frame].code.kernel, var);
+                return Err(unwritten(&name, is_update, at.span)
+                    .label(array.span, "it has no value until it is written"));
             }
             (None, _) => return Err(self.out_of_range(at, element, &[])),
         }
@@ -145,6 +144,29 @@ impl<'p> Machine<'p> {
         Diagnostic::error(format!("{what} is out of range for `{name}{row}`"))
             .label(at.span, format!("`{name}{row}` has {} elements", view.sizes[dim]))
     }
+}
+
+/// Whether a loaded value is stored with some bits replaced, which is how a part is assigned.
+fn is_assigned_in_part(kernel: &Kernel, loaded: VarId) -> bool {
+    traverse::any_stmt(&kernel.body, |stmt| {
+        let StmtKind::Store(store) = &stmt.kind else { return false };
+        matches!(&kernel.exprs[store.value], Expr::Apply(Op::SetSlice(_), operands)
+            if kernel.exprs.as_var(operands[0]) == Some(loaded))
+    })
+}
+
+fn unwritten(name: &str, is_update: bool, span: Span) -> Diagnostic {
+    if !is_update {
+        return Diagnostic::error(format!("`{name}` is read but was never written"))
+            .label(span, "read here")
+            .hint("write it first; `= 0` in a declaration fills a whole array");
+    }
+    Diagnostic::error(format!("part of `{name}` is assigned before the whole has a value"))
+        .label(span, "this keeps the other bits, which were never written")
+        .hint(format!(
+            "assign all of `{name}` first: a struct as `Name {{ field: value, … }}`, \
+             and bits as 0 or with `concat(…)`"
+        ))
 }
 
 /// How far a part reaches along a dimension of its array. It lies along the last ones.

@@ -10,6 +10,7 @@ use crate::interpret::code::*;
 use crate::interpret::memory::{Memory, View};
 use crate::*;
 
+#[derive(Clone)]
 pub struct Frame<'p> {
     pub code: Rc<Code<'p>>,
     pub words: Vec<i64>,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::calls::check_size;
-use super::{FifoId, FrameId, MAIN, Machine, State, TOP};
+use super::{FifoId, FrameId, MAIN, Machine, TOP};
 use crate::interpret::memory::Memory;
 use crate::interpret::{Ending, Host, Outputs, Value};
 use crate::*;
@@ -16,9 +16,10 @@ impl Machine<'_> {
         if self.frames.is_empty() {
             self.build_top()?;
         }
-        if self.processes[MAIN].state == State::Ended {
+        if self.has_ended() {
             self.start(inputs)?;
         } else {
+            self.check_held(inputs)?;
             self.renew_live_inputs(inputs);
         }
         self.supply_streams(inputs);
@@ -31,12 +32,32 @@ impl Machine<'_> {
         self.run(host)?;
         self.check_standstill()?;
 
-        let has_ended = self.processes[MAIN].state == State::Ended;
         Ok(Outputs {
             params: kernel.params.iter().map(|param| self.take_output(param)).collect(),
             result: self.result.take(),
-            ending: if has_ended { Ending::Finished } else { Ending::Starved },
+            ending: if self.has_ended() { Ending::Finished } else { Ending::Starved },
         })
+    }
+
+    pub fn held_inputs(&self) -> &[(usize, Value)] {
+        if self.has_ended() { &[] } else { &self.held }
+    }
+
+    /// Refuses to resume with an input that the kernel would not take up.
+    fn check_held(&self, inputs: &[Value]) -> Result<(), Diagnostic> {
+        let changed = self.held.iter().find(|(position, value)| inputs[*position] != *value);
+        let Some(&(position, _)) = changed else { return Ok(()) };
+        let kernel = self.top.kernel;
+        let Param { name, span, .. } = &kernel.params[position];
+        let why = if kernel.has_control() {
+            "the call before ended starved, so this one resumes it, with no new `start`"
+        } else {
+            "a `control(none)` kernel never ends, and its pipeline may have used the old value"
+        };
+        Err(Diagnostic::error(format!("`{name}` changes while `{}` is running", kernel.name))
+            .label(*span, "this differs from the call before")
+            .note(why)
+            .hint("give it the same value, or send what changes through a stream"))
     }
 
     /// Whether the top's only outputs are streams, or it never ends anyway.
@@ -101,6 +122,13 @@ impl Machine<'_> {
     fn start(&mut self, inputs: &[Value]) -> Result<(), Diagnostic> {
         for (param, input) in self.top.kernel.params.iter().zip(inputs) {
             self.take_input(param, input)?;
+        }
+        if self.may_starve() {
+            let is_live = |position| self.top.kernel.live_params().any(|live| live.0 == position);
+            let held = inputs.iter().enumerate().filter(|&(position, input)| {
+                matches!(input, Value::Scalar(_) | Value::Array(_)) && !is_live(position)
+            });
+            self.held = held.map(|(position, input)| (position, input.clone())).collect();
         }
         self.frames[TOP].process = Some(MAIN);
         self.processes[MAIN].stack = vec![(TOP, 0)];

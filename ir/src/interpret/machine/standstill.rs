@@ -155,6 +155,15 @@ impl<'p> Machine<'p> {
     fn describe(&self, deadlock: &Deadlock) -> Diagnostic {
         let last = *deadlock.chain.last().expect("a chain has a process");
         let (name, stream) = (self.process_name(last), self.awaited_stream(last));
+        if self.top.kernel.kind == KernelKind::Test
+            && deadlock.chain == [MAIN]
+            && matches!(self.processes[MAIN].state, State::Reading(_))
+        {
+            return Diagnostic::error(format!("the test reads `{stream}`, which is empty"))
+                .label(self.waiting_place(MAIN), "no entry is left")
+                .hint(format!("`{stream}.len()` tells how many entries there are"));
+        }
+
         let mut diagnostic = Diagnostic::error(match (deadlock.cause, deadlock.chain.len()) {
             (Cause::Circle, 1) => format!("deadlock: `{name}` waits for itself on `{stream}`"),
             (Cause::Circle, count) => format!("deadlock: {count} kernels wait for each other"),

@@ -15,6 +15,7 @@ const PATIENCE: u32 = 1 << 16;
 /// The most entries in a stream without a bound, so that an endless writer does not fill memory.
 const MAX_ENTRIES: usize = 1 << 25;
 
+#[derive(Clone)]
 pub struct Fifo {
     pub entries: VecDeque<Int>,
     /// `None` for one without a bound.

@@ -26,6 +26,9 @@ impl<'p> Machine<'p> {
         if let Some(answers) = host.before_call(&module_call)? {
             module.replay(answers);
         }
+        if let Some(limit) = host.step_limit(&module_call) {
+            module.limit_steps(limit);
+        }
         let outputs = module.call(&inputs, host);
         let outputs = outputs.map_err(|fault| fault.label(at.span, "in this call"))?;
         host.after_call(&module_call, &outputs)?;
