@@ -19,7 +19,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dead_code::remove_dead_code;
 use chain::Chain;
-use stretch::{Graph, assign_once};
+use stretch::Graph;
+pub(crate) use stretch::assign_once;
 
 pub fn balance_sums(kernel: &mut Kernel) {
     let mut balancer = Balancer { readers: count_readers(kernel), has_changed: false };

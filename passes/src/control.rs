@@ -6,6 +6,7 @@ mod lower_loops;
 mod prefetch;
 mod select_streams;
 mod share_instances;
+mod speculate;
 
 pub use flatten::flatten;
 pub use if_convert::if_convert;
@@ -13,6 +14,7 @@ pub use lower_loops::lower_loops;
 pub use prefetch::prefetch_bounds;
 pub use select_streams::select_streams;
 pub use share_instances::share_instances;
+pub use speculate::speculate_exits;
 
 use kerf_ir::traverse::Output;
 use kerf_ir::{Assign, Kernel, Let, Stmt, StmtKind, VarId, VarKind};

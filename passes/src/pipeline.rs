@@ -1,11 +1,15 @@
 //! The passes, in the order in which they run.
 
-use kerf_ir::{Block, Diagnostic, Kernel, KernelId, Program, SecondaryMap, Target};
+use kerf_ir::traverse::any_stmt;
+use kerf_ir::{
+    Block, Diagnostic, EntityRef, ExprId, Kernel, KernelId, Program, SecondaryMap, Target,
+};
 
 use crate::axi::lower_axi;
 use crate::balance::balance_sums;
 use crate::control::{
     flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
+    speculate_exits,
 };
 use crate::counters::make_counters;
 use crate::dataflow::{localise_buffers, prepare_externs, repeat_free_kernels};
@@ -21,7 +25,7 @@ use crate::memory::{
 };
 use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
-use crate::simplify::simplify_program;
+use crate::simplify::{simplify, simplify_program};
 use crate::split_operators::split_operators;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
@@ -86,8 +90,7 @@ pub const PASSES: &[Pass] = &[
         run: |program, context| plan_memories(program, context.target.family),
     },
     Pass { name: "record-dependences", run: |program, _| record_dependences(program) },
-    Pass { name: "lower-addresses", run: |program, _| each_kernel(program, lower_addresses) },
-    SIMPLIFY,
+    Pass { name: "lower-addresses", run: lower_and_simplify_addresses },
     Pass { name: "prefetch-bounds", run: |program, _| each_kernel(program, prefetch_bounds) },
     Pass { name: "make-counters", run: |program, _| each_kernel(program, make_counters) },
     Pass {
@@ -104,6 +107,7 @@ pub const PASSES: &[Pass] = &[
         run: |program, context| flatten(program, context.target, passes_after("flatten")),
     },
     Pass { name: "if-convert", run: |program, _| each_kernel(program, if_convert) },
+    Pass { name: "speculate-exits", run: |program, _| each_kernel(program, speculate_exits) },
     SIMPLIFY,
     DEAD_CODE,
     Pass { name: "balance-sums", run: |program, _| each_kernel(program, balance_sums) },
@@ -126,6 +130,21 @@ const FORWARD_MEMORY: Pass =
 
 const DEAD_CODE: Pass =
     Pass { name: "dead-code", run: |program, _| each_kernel(program, remove_dead_code) };
+
+/// Where every address is just an index, there is nothing new to simplify.
+fn lower_and_simplify_addresses(
+    program: &mut Program,
+    context: &mut Context,
+) -> Result<(), Diagnostic> {
+    each_kernel(program, |kernel| {
+        let known = kernel.exprs.count();
+        lower_addresses(kernel);
+        let is_new = |expr: ExprId| expr.index() >= known && kernel.exprs.as_const(expr).is_none();
+        if any_stmt(&kernel.body, |stmt| stmt.exprs().any(is_new)) {
+            simplify(kernel, context);
+        }
+    })
+}
 
 fn passes_after(name: &str) -> &'static [Pass] {
     let position = PASSES.iter().position(|pass| pass.name == name);

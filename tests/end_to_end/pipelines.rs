@@ -116,6 +116,51 @@ fn a_late_exit_leaves_the_last_real_values() {
 }
 
 #[test]
+fn a_search_does_not_wait_for_its_test() {
+    let scan = "kernel k(a: u2[64]) -> u8 {
+        var i: u8 = 0;
+        while a[i % 64] != 0 && i < 70 { i += 1; }
+        return i;
+    }";
+    check_loop(scan, 1, &[]);
+
+    let nest = "kernel k(m: u4[8][8], key: u4) -> i8 {
+        for r in 0..8 {
+            for c in 0..8 {
+                if m[r][c] == key { return r * 8 + c; }
+            }
+        }
+        return -1;
+    }";
+    check_loop(nest, 1, &[]);
+}
+
+#[test]
+fn two_stores_to_one_word_share_a_cycle() {
+    let source = "kernel k(x: u8[16], out y: u8[16]) {
+        for i in 0..16 {
+            y[i] = 0;
+            if x[i] > 99 { y[i] = x[i]; }
+        }
+    }";
+    check_loop(source, 1, &[]);
+}
+
+#[test]
+fn an_interlock_sees_an_address_that_is_loaded() {
+    let source = "kernel k(n: u3, p: u4[8], inout b: u8[16], t: u8) {
+        var l: u8[16] = 2;
+        for i in 0..n {
+            for j in 0..7 {
+                l[2 * j] = t ^ b[8 + j - i];
+                b[p[i]] = l[j + 1];
+            }
+        }
+    }";
+    assert!(!loops(source).is_empty());
+}
+
+#[test]
 fn exclusive_writes_share_a_cycle() {
     let source = "kernel k(x: stream<i8>, out y: stream<i9>) {
         loop {

@@ -1,5 +1,7 @@
 //! Turns straight-line statements into a graph, as yet without stages.
 
+use std::collections::BTreeMap;
+
 use kerf_ir::design::{Bank, Fifo, Graph, Hazard, Node, NodeId, NodeKind};
 use kerf_ir::*;
 use rustc_hash::FxHashMap;
@@ -19,6 +21,8 @@ pub struct GraphBuilder<'a> {
     /// The variables that were bound or assigned, with repeats.
     written: Vec<(VarId, Span)>,
     pure: FxHashMap<(NodeKind, Operands, Type), NodeId>,
+    /// The latest store to each bank, for as long as another to the same word can join it.
+    open_stores: BTreeMap<Bank, Node>,
     span: Span,
 }
 
@@ -43,6 +47,7 @@ impl<'a> GraphBuilder<'a> {
             values: FxHashMap::default(),
             written: Vec::new(),
             pure: FxHashMap::default(),
+            open_stores: BTreeMap::new(),
             span: kernel.span,
         }
     }
@@ -66,18 +71,16 @@ impl<'a> GraphBuilder<'a> {
 
     pub fn add(&mut self, stmt: &Stmt) {
         self.span = stmt.span;
+        if stmt.lane().is_some() {
+            self.close_stores();
+        }
         match &stmt.kind {
             StmtKind::Let(Let { var, value }) | StmtKind::Assign(Assign { var, value }) => {
                 let value = self.stored(*value, self.kernel.vars[*var].ty);
                 self.define(*var, value);
             }
             StmtKind::Load(load) => self.load(load),
-            StmtKind::Store(store) => {
-                let (bank, address) = self.word(&store.access);
-                let value = self.stored(store.value, self.kernel.arrays[bank.array].element);
-                let operands = [address, value, self.predicate(store.predicate)];
-                self.push(NodeKind::Store(bank), &operands, Type::BOOL);
-            }
+            StmtKind::Store(store) => self.store(store),
             StmtKind::Read(read) => {
                 let kind = NodeKind::Read { fifo: self.fifo(read.lane), peek: read.peek };
                 self.ask(kind, read.var, read.predicate);
@@ -110,6 +113,7 @@ impl<'a> GraphBuilder<'a> {
 
     /// The graph, without any `Set`, and the variables that it changes.
     pub fn finish(mut self) -> (Graph, Vec<Final>) {
+        self.close_stores();
         let mut finals = Vec::new();
         for (var, span) in self.written.into_iter().rev() {
             let Some(value) = self.values.remove(&var) else { continue };
@@ -123,12 +127,50 @@ impl<'a> GraphBuilder<'a> {
 
     fn load(&mut self, load: &Load) {
         let (bank, address) = self.word(&load.access);
+        self.close_store(bank);
         let array = &self.kernel.arrays[bank.array];
         let operands = [address, self.predicate(load.predicate)];
         let kind = NodeKind::Load { bank, hazard: Hazard::Scheduled };
         let request = self.push(kind, &operands, array.element);
         let value = self.receive(request, array.layout.latency);
         self.bind(load.var, value);
+    }
+
+    /// Two stores in a row to one word, as in `y[i] = 0; if c { y[i] = x; }`, take one cycle.
+    fn store(&mut self, store: &Store) {
+        let (bank, address) = self.word(&store.access);
+        let element = self.kernel.arrays[bank.array].element;
+        let mut value = self.stored(store.value, element);
+        let mut predicate = self.predicate(store.predicate);
+
+        let earlier = self.open_stores.get(&bank).map(|earlier| earlier.operands.clone());
+        match earlier.filter(|earlier| earlier[0] == address) {
+            Some(earlier) => {
+                value = self.share(
+                    NodeKind::Apply(Op::Select),
+                    &[predicate, value, earlier[1]],
+                    element,
+                );
+                predicate =
+                    self.share(NodeKind::Apply(Op::Or), &[predicate, earlier[2]], Type::BOOL);
+            }
+            None => self.close_store(bank),
+        }
+        let node =
+            Node::new(NodeKind::Store(bank), &[address, value, predicate], Type::BOOL, self.span);
+        self.open_stores.insert(bank, node);
+    }
+
+    fn close_store(&mut self, bank: Bank) {
+        if let Some(store) = self.open_stores.remove(&bank) {
+            self.graph.nodes.push(store);
+        }
+    }
+
+    fn close_stores(&mut self) {
+        while let Some((_, store)) = self.open_stores.pop_first() {
+            self.graph.nodes.push(store);
+        }
     }
 
     fn ask(&mut self, kind: NodeKind, var: VarId, predicate: Option<ExprId>) {

@@ -70,7 +70,7 @@ impl<'a> Mover<'a> {
         let shift = latest.saturating_sub(arrival.stage) / self.attempt.ii * self.attempt.ii;
 
         let stage = self.placement[load].start.stage + shift;
-        if !self.pinned[load] && self.saves_bits(load, receive, stage) {
+        if !self.pinned[load] && !self.pinned[receive] && self.saves_bits(load, receive, stage) {
             self.shift(load, stage);
             self.placement[receive].start.stage += shift;
         }

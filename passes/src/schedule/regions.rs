@@ -1,7 +1,7 @@
 //! Cuts a kernel into a tree of regions, and finds the variables that need registers.
 
 use kerf_ir::design::*;
-use kerf_ir::traverse::{any_stmt, vars_read};
+use kerf_ir::traverse::{any_stmt, for_each_stmt, vars_read};
 use kerf_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -169,6 +169,7 @@ impl<'a> Planner<'a> {
             };
             let hint = match stmt.kind {
                 StmtKind::Call(_) => Some("a `fn` would be inlined and pipelined".to_string()),
+                StmtKind::Loop(_) => Some(why_not_flattened(node).to_string()),
                 _ => None,
             };
             let cause = "each iteration waits for what it holds to end".to_string();
@@ -230,5 +231,24 @@ impl<'a> Planner<'a> {
                 self.schedule.graphs[graph].nodes.push(set);
             }
         }
+    }
+}
+
+fn why_not_flattened(outer: &Loop) -> &'static str {
+    let (mut loops, mut calls) = (0, false);
+    let mut is_forbidden = outer.info.has(&LoopDirective::FlattenOff);
+    for_each_stmt(&outer.body, |stmt| match &stmt.kind {
+        StmtKind::Loop(Loop { info, .. }) => {
+            loops += 1;
+            is_forbidden |=
+                info.has(&LoopDirective::FlattenOff) || info.has(&LoopDirective::PipelineOff);
+        }
+        StmtKind::Call(call) => calls |= !call.is_operator,
+        _ => {}
+    });
+    match (loops > 1 || calls, is_forbidden) {
+        (true, _) => "only a loop around a single pipeline can be flattened",
+        (_, true) => "the nest is marked not to be flattened",
+        _ => "flattening the nest would raise the inner loop's interval",
     }
 }
