@@ -5,17 +5,17 @@ use kerf_ir::{
     Block, Diagnostic, EntityRef, ExprId, Kernel, KernelId, Program, SecondaryMap, Target,
 };
 
+use crate::arithmetic::{
+    divide_by_constants, expand_division, make_counters, multiply_by_constants, split_operators,
+};
 use crate::axi::lower_axi;
 use crate::balance::balance_sums;
 use crate::control::{
     flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
     speculate_exits,
 };
-use crate::counters::make_counters;
 use crate::dataflow::{localise_buffers, prepare_externs, repeat_free_kernels};
 use crate::dead_code::remove_dead_code;
-use crate::divide_by_constants::divide_by_constants;
-use crate::expand_division::expand_division;
 use crate::hoist::hoist;
 use crate::inline::inline;
 use crate::loops::transform_loops;
@@ -23,10 +23,8 @@ use crate::memory::{
     forward_memory, lower_addresses, plan_memories, promote_arrays, record_dependences,
     replace_scalars, reuse, set_up_rows,
 };
-use crate::multiply_by_constants::multiply_by_constants;
 use crate::narrow::narrow;
 use crate::simplify::{simplify, simplify_program};
-use crate::split_operators::split_operators;
 use crate::strip_checks::strip_checks;
 use crate::unroll::unroll;
 

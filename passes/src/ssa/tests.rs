@@ -7,8 +7,7 @@ use kerf_ir::*;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::Context;
-use crate::divide_by_constants::divide_by_constants;
-use crate::multiply_by_constants::multiply_by_constants;
+use crate::arithmetic::{divide_by_constants, multiply_by_constants};
 use crate::narrow::narrow;
 use crate::simplify::simplify;
 
