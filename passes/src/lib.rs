@@ -28,4 +28,3 @@ mod values;
 pub use pipeline::{Context, PASSES, Pass};
 pub use rewrite::prove::{Proof, Solver, Verdict, prove_rules};
 pub use schedule::schedule;
-pub use simplify::{can_prove, simplify_expr};

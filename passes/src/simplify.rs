@@ -33,18 +33,6 @@ pub fn simplify(kernel: &mut Kernel, context: &mut Context) {
     rewrite_kernel(kernel, Rewriter::with_rules(&RULES, context.rule_trace.as_mut()));
 }
 
-/// Simplifies one expression, knowing only its variables' ranges.
-pub fn simplify_expr(exprs: &mut Exprs, expr: ExprId) -> ExprId {
-    Rewriter::with_rules(&RULES, None).rewrite(exprs, expr)
-}
-
-/// Whether a condition is certain to hold. It may hold although this cannot tell.
-pub fn can_prove(exprs: &mut Exprs, condition: ExprId) -> bool {
-    let mut rewriter = Rewriter::with_rules(&RULES, None);
-    let condition = rewriter.rewrite(exprs, condition);
-    !rewriter.assume(exprs, condition, false)
-}
-
 pub(crate) fn rewrite_kernel(kernel: &mut Kernel, mut rewriter: Rewriter) {
     let form = ssa::enter(kernel, &mut rewriter);
     ssa::leave(kernel, &form, &mut SharedOrMarked::new(kernel, &form));

@@ -32,3 +32,17 @@ fn reuse_without_a_window_gives_a_warning() {
         }";
     Scratch::new(source).kerf("build k.kerf").exits(0, &["`reuse` has no effect on `a`"]);
 }
+
+#[test]
+fn copies_of_a_loop_with_loaded_bounds_are_not_jammed() {
+    let scratch = Scratch::new(
+        "kernel k(n: u3, a: u2[8], out y: u8[8]) {
+            #[unroll(3)]
+            for i in 0..n {
+                y[i] = 0;
+                for j in a[0]..4 { y[i] += j; }
+            }
+        }",
+    );
+    scratch.kerf("sim k.kerf --random --input n=7 --with builtin").succeeds();
+}

@@ -6,7 +6,9 @@
 //!
 //! Needs: addresses lowered, and counted loops not yet.
 
-use kerf_ir::traverse::{Effects, Exit, Mutator, Output, Replacer, for_each_stmt, vars_read};
+use kerf_ir::traverse::{
+    Effects, Exit, Mutator, Output, Replacer, any_stmt, for_each_stmt, vars_read,
+};
 use kerf_ir::*;
 use rustc_hash::FxHashSet;
 
@@ -33,6 +35,7 @@ impl Mutator for Prefetcher {
     const VISITS_EXPRS: bool = false;
 
     fn mutate_for(&mut self, kernel: &mut Kernel, mut node: For, out: &mut Output) {
+        hoist_bounds(kernel, &mut node);
         let mut fetches = Vec::new();
         for position in loaded_bounds(kernel, &node) {
             let stmt = &mut node.body[position];
@@ -99,6 +102,35 @@ impl Fetch {
     }
 }
 
+/// Moves the loads that bound an inner loop out of the branch around it, where they do no harm.
+fn hoist_bounds(kernel: &Kernel, node: &mut For) {
+    let holds_loop = |stmt: &Stmt| any_stmt(std::slice::from_ref(stmt), Stmt::is_loop);
+    let Some(position) = node.body.iter().position(holds_loop) else { return };
+    let effects = Effects::of(&node.body);
+    let StmtKind::If(branch) = &mut node.body[position].kind else { return };
+
+    let mut hoisted = Block::new();
+    for side in [&mut branch.then, &mut branch.otherwise] {
+        let loops = side.iter().filter(|stmt| stmt.is_loop());
+        let bounds = vars_read(&kernel.exprs, loops.flat_map(Stmt::exprs));
+        let promises_nothing =
+            |var: &VarId| kernel.vars[*var].range == kernel.vars[*var].ty.range();
+        hoisted.extend(side.extract_if(.., |stmt| {
+            stmt.bound_var().is_some_and(|var| bounds.contains(&var) && promises_nothing(&var))
+                && follows_the_index(kernel, stmt, &effects)
+        }));
+    }
+    node.body.splice(position..position, hoisted);
+}
+
+/// Whether a statement is a load whose value depends on nothing in a loop's body.
+fn follows_the_index(kernel: &Kernel, stmt: &Stmt, body: &Effects) -> bool {
+    let StmtKind::Load(Load { access, predicate: None, .. }) = &stmt.kind else { return false };
+    !body.stored.contains(&access.array)
+        && !body.allocated.contains(&access.array)
+        && !vars_read(&kernel.exprs, stmt.exprs()).into_iter().any(|var| body.varies(var))
+}
+
 /// Where a loop's body has loads that bound its only inner loop, and that depend on its index alone.
 fn loaded_bounds(kernel: &Kernel, node: &For) -> Vec<usize> {
     let mut inner = Vec::new();
@@ -116,15 +148,10 @@ fn loaded_bounds(kernel: &Kernel, node: &For) -> Vec<usize> {
         if !stmt.bound_var().is_some_and(|var| needed.contains(&var)) {
             continue;
         }
-        let reads = vars_read(&kernel.exprs, stmt.exprs());
-        if let StmtKind::Load(Load { access, predicate: None, .. }) = &stmt.kind
-            && !effects.stored.contains(&access.array)
-            && !effects.allocated.contains(&access.array)
-            && !reads.iter().any(|&var| effects.varies(var))
-        {
+        if follows_the_index(kernel, stmt, &effects) {
             found.push(position);
         }
-        needed.extend(reads);
+        needed.extend(vars_read(&kernel.exprs, stmt.exprs()));
     }
     found.reverse();
     found

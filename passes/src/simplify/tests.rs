@@ -121,10 +121,6 @@ fn an_affine_vector_becomes_one_ramp() {
     let offset = exprs.apply(Op::Broadcast(4), &[x]);
     let doubled = exprs.with_const(Op::Mul, lanes, 2);
     let index = exprs.binary(Op::Sub, doubled, offset);
-    assert_eq!(simplify_expr(exprs, index), exprs.with_const(Op::Ramp(4), x, 2));
-
-    let next = exprs.with_const(Op::Add, x, 1);
-    let [rises, is_small] = [exprs.binary(Op::Lt, x, next), exprs.with_const(Op::Lt, next, 256)];
-    assert!(can_prove(exprs, rises));
-    assert!(!can_prove(exprs, is_small));
+    let simplified = Rewriter::with_rules(&RULES, None).rewrite(exprs, index);
+    assert_eq!(simplified, exprs.with_const(Op::Ramp(4), x, 2));
 }
