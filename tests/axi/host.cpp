@@ -117,6 +117,14 @@ static void calls_repeat_until_stopped() {
     CHECK(hosted_get_calls(&device) == calls && hosted_get_result(&device) == 200000000000);
 }
 
+static void a_restart_does_not_hide_a_bad_response() {
+    hosted_set_word_base(&device, 0);
+    hosted_start(&device, true);
+    while (!top->error) tick();
+    while (top->error) tick();
+    CHECK(!hosted_wait(&device));
+}
+
 int main() {
     top = new Vhosted;
     top->rst = 1;
@@ -126,4 +134,5 @@ int main() {
     only_live_parameters_change_in_a_call();
     a_bad_response_lasts_one_call();
     calls_repeat_until_stopped();
+    a_restart_does_not_hide_a_bad_response();
 }

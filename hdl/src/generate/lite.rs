@@ -108,13 +108,17 @@ impl Subordinate<'_> {
         let irq = b.and(may_interrupt, b.any(pending.map(|(_, pending)| pending)));
         b.drive(ports[self.lite.irq], irq);
 
+        // A restart clears the port before the host can look, so the bit stays as long as `DONE`.
+        let error = ports.interface.error.map_or(b.low(), |error| {
+            b.or(ports[error], self.until_read("has_ended_badly", b.and(done, ports[error])))
+        });
         let status = [
             (fixed::START, start),
             (fixed::DONE, self.until_read("has_ended", done)),
             (fixed::IDLE, b.not(b.any([start, busy, done]))),
             (fixed::READY, self.until_read("has_begun", begins)),
             (fixed::AUTO_RESTART, restarts),
-            (fixed::ERROR, ports.interface.error.map_or(b.low(), |error| ports[error])),
+            (fixed::ERROR, error),
             (fixed::INTERRUPT, irq),
         ];
         [&status[..], &[(0, may_interrupt)], &enables, &pending].map(|bits| self.word_of(bits))
