@@ -45,8 +45,9 @@ fn a_fault_is_found_and_shrunk_to_a_few_lines() {
     let source = generate(3, Features::ALL.without(Feature::Dataflow).without(Feature::Streams))
         .replace("kernel top(", planted);
     let (head, tail) = source.split_at(source.find(planted).unwrap());
-    let source =
-        head.to_string() + &tail.replacen("{\n", "{\nlet x = planted[planted[0] + 2];\n", 1);
+    // No other fault has this one's message, so shrinking cannot slip to another.
+    let source = head.to_string()
+        + &tail.replacen("{\n", "{\nassert planted[0] == planted[1] + 256, \"planted\";\n", 1);
 
     let plan = Plan::random(3, None);
     let shrunk = on_large_stack(|| {
@@ -57,5 +58,5 @@ fn a_fault_is_found_and_shrunk_to_a_few_lines() {
 
     let shrunk = shrunk.unwrap();
     assert!(source.lines().count() > 15);
-    assert!(shrunk.lines().count() <= 4 && shrunk.contains("planted["), "{shrunk}");
+    assert!(shrunk.lines().count() <= 4 && shrunk.contains("\"planted\""), "{shrunk}");
 }
