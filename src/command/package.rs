@@ -3,7 +3,7 @@
 use kerf_flow::package::{Subject, cocotb, fusesoc, litex, quartus, rust_hdl, vivado};
 use kerf_hls::driver::{self, Agreed, Artifacts, Driver, Failure, Hardware};
 use kerf_hls::driver::{Rig, SimOptions, Status};
-use kerf_ir::interpret::NoHost;
+use kerf_ir::interpret::{NoHost, Outputs, Value};
 use kerf_ir::{Diagnostic, Program};
 use kerf_sim::data::Series;
 use serde_json::json;
@@ -78,7 +78,13 @@ impl Trial<'_> {
                 Diagnostic::warning("this kernel polls, so its outputs may vary with timing");
             warnings.push(warning.note("the test bench expects those of one run without stalls"));
         }
-        self.calls(&mut rig)
+        let calls = self.calls(&mut rig)?;
+        if !calls.iter().any(|call| has_data(&call.outputs)) {
+            let warning =
+                Diagnostic::warning("the test bench's data makes the kernel put out nothing");
+            warnings.push(warning.hint("`--input` gives data that it can check something with"));
+        }
+        Ok(calls)
     }
 
     /// A core is of use without its simulation, so random data that fails is only a warning.
@@ -117,4 +123,13 @@ impl Trial<'_> {
                 .note("this is in the test bench's data, which is random unless `--input` gives it")
         })
     }
+}
+
+fn has_data(outputs: &Outputs) -> bool {
+    let is_data = |value: &Value| match value {
+        Value::Absent => false,
+        Value::Streams(lanes) => lanes.iter().any(|lane| !lane.is_empty()),
+        Value::Scalar(_) | Value::Array(_) => true,
+    };
+    outputs.result.is_some() || outputs.params.iter().any(is_data)
 }

@@ -66,3 +66,12 @@ fn drives_memory_ports_and_notices_a_wrong_value() {
 fn resumes_a_starved_kernel() {
     assert_passes(&packaged("endless", "--reset low"), 2);
 }
+
+#[test]
+fn a_bench_with_nothing_to_check_gets_a_warning() {
+    let scratch = Scratch::new(
+        "kernel k(x: stream<u32>, out y: stream<u8>) { loop { if x.read() == 7 { y.write(1); } } }",
+    );
+    scratch.kerf("package k.kerf --for cocotb --input x=[1,2]").exits(0, &["put out nothing"]);
+    assert_eq!(scratch.kerf("package k.kerf --for cocotb --input x=[7]").succeeds().stderr, "");
+}
