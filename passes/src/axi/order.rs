@@ -1,7 +1,8 @@
 //! Tells where the accesses to an array need no order between them.
 //!
 //! Reads may be fetched long before they are used, and writes may land long after they were made.
-//! That is safe unless something reads or overwrites what an earlier write stored.
+//! That is safe unless something reads or overwrites what an earlier write stored. A write cannot
+//! overtake an earlier read, since the scheduler makes it wait for that read's data.
 
 use itertools::iproduct;
 use kerf_ir::traverse::{Effects, for_each_stmt};
