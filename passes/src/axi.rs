@@ -5,8 +5,9 @@
 //! array its part begins, and the streams of its channels.
 //!
 //! Needs: accesses by index, and no later pass that moves or adds loads of these arrays.
-//! Promises: no `axi` array is loaded or stored, and every write has had its response when a
-//! kernel ends. The top's channels lead to hardware alone, so the interpreter cannot run it.
+//! Promises: no `axi` array is loaded or stored, no read leaves its array, and every write has had
+//! its response when a kernel ends. The top's channels lead to hardware alone, so the interpreter
+//! cannot run it.
 
 mod bursts;
 mod channels;
@@ -14,21 +15,38 @@ mod order;
 mod rewrite;
 mod transfers;
 
-use kerf_ir::traverse::edit_each_stmt;
+use kerf_ir::traverse::{edit_each_stmt, for_each_stmt};
 use kerf_ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Context;
 use crate::analysis::callees::Callees;
 use channels::{Channels, Geometry};
 
-pub fn lower_axi(program: &mut Program) -> Result<(), Diagnostic> {
+/// The variables of the loads that the source asks for, which are in range whenever they run.
+pub type SourceLoads = FxHashSet<VarId>;
+
+/// Runs before any pass that reads ahead. A load that such a pass adds has a variable of its own,
+/// and may be out of range: a memory port does not mind, but a bus does.
+pub fn note_source_loads(program: &mut Program, context: &mut Context) -> Result<(), Diagnostic> {
+    for (id, kernel) in program.kernels.iter() {
+        for_each_stmt(&kernel.body, |stmt| {
+            if let StmtKind::Load(load) = &stmt.kind {
+                context.source_loads[id].insert(load.var);
+            }
+        });
+    }
+    Ok(())
+}
+
+pub fn lower_axi(program: &mut Program, context: &mut Context) -> Result<(), Diagnostic> {
     let Some(top) = program.top else { return Ok(()) };
     let is_behind_axi = |kernel: &Kernel| kernel.arrays.values().any(|it| it.axi().is_some());
     if !program.kernels.values().any(is_behind_axi) {
         return Ok(());
     }
 
-    let mut lowerer = Lowerer::of(program);
+    let mut lowerer = Lowerer::of(program, context);
     let top = lowerer.variant(top, geometries(&program.kernels[top])?)?;
     *program = Program { top: Some(top), ..lowerer.lowered };
     Ok(())
@@ -39,6 +57,7 @@ type Geometries = Vec<Option<Geometry>>;
 
 struct Lowerer<'p> {
     program: &'p Program,
+    context: &'p Context,
     lowered: Program,
     variants: FxHashMap<(KernelId, Geometries), KernelId>,
     extensions: Extensions,
@@ -53,10 +72,10 @@ struct Extension {
     channels: Vec<axi::Channel>,
 }
 
-impl Lowerer<'_> {
-    fn of(program: &Program) -> Lowerer<'_> {
+impl<'p> Lowerer<'p> {
+    fn of(program: &'p Program, context: &'p Context) -> Lowerer<'p> {
         let (lowered, variants, extensions) = Default::default();
-        Lowerer { program, lowered, variants, extensions }
+        Lowerer { program, context, lowered, variants, extensions }
     }
 
     fn variant(&mut self, id: KernelId, geometries: Geometries) -> Result<KernelId, Diagnostic> {
@@ -86,7 +105,8 @@ impl Lowerer<'_> {
             let origin = (!is_top).then(|| add_offset_param(&mut kernel, array, geometry));
             let mut channels = Channels::new(array, geometry, origin);
             let callees = Callees::new(&self.lowered);
-            rewrite::lower_array(&mut kernel, &mut channels, &callees, &self.extensions);
+            let loads = &self.context.source_loads[id];
+            rewrite::lower_array(&mut kernel, &mut channels, &callees, &self.extensions, loads);
 
             let channels = channels.finish();
             kernel.channels.extend(&channels);

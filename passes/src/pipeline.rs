@@ -8,7 +8,7 @@ use kerf_ir::{
 use crate::arithmetic::{
     divide_by_constants, expand_division, make_counters, multiply_by_constants, split_operators,
 };
-use crate::axi::lower_axi;
+use crate::axi::{SourceLoads, lower_axi, note_source_loads};
 use crate::balance::balance_sums;
 use crate::control::{
     flatten, if_convert, lower_loops, prefetch_bounds, select_streams, share_instances,
@@ -37,6 +37,8 @@ pub struct Context {
     pub rule_trace: Option<Vec<String>>,
     /// Each kernel's body as the simplifier left it.
     pub simplified: SecondaryMap<KernelId, Block>,
+    /// Each kernel's loads as they stood before any pass read ahead.
+    pub source_loads: SecondaryMap<KernelId, SourceLoads>,
 }
 
 /// A step from one program to another that computes the same.
@@ -62,6 +64,7 @@ pub const PASSES: &[Pass] = &[
     },
     SIMPLIFY,
     // Keep in registers what need not be in memory.
+    Pass { name: "note-source-loads", run: note_source_loads },
     Pass {
         name: "reuse",
         run: |program, context| {
@@ -76,7 +79,7 @@ pub const PASSES: &[Pass] = &[
     DEAD_CODE,
     Pass { name: "hoist", run: |program, _| each_kernel(program, hoist) },
     // Plan the memories that are left.
-    Pass { name: "lower-axi", run: |program, _| lower_axi(program) },
+    Pass { name: "lower-axi", run: lower_axi },
     Pass {
         name: "set-up-rows",
         run: |program, context| {

@@ -133,7 +133,7 @@ impl Bench {
             bench.attach(index, ports);
         }
         bench.control.scramble_inputs(&mut bench.pins);
-        bench.drive_buses(0.0);
+        bench.drive_buses();
         bench.control.host.iter_mut().for_each(|host| host.drive(&mut bench.pins, 0.0));
         bench.pins.device.reset()?;
         Ok(bench)
@@ -323,7 +323,7 @@ impl Bench {
 
     /// Sets the inputs for the coming edge.
     fn drive(&mut self, stall: f64) -> Result<(), Error> {
-        self.drive_buses(stall);
+        self.drive_buses();
         let pins = &mut self.pins;
         self.control.drive(pins, stall)?;
         self.sources.iter_mut().for_each(|source| source.drive(pins, stall));

@@ -47,6 +47,23 @@ fn callees_and_hosts_reach_the_buses() {
 }
 
 #[test]
+fn reading_ahead_stays_inside_the_array() {
+    check_kernels("edges.kerf");
+}
+
+#[test]
+fn stalls_slow_reads_and_writes() {
+    for kernel in [
+        "kernel k(#[axi] a: i32[64], out s: i32) { for i in 0..64 { s ^= a[i]; } }",
+        "kernel k(#[axi] out a: i32[64]) { for i in 0..64 { a[i] = i; } }",
+    ] {
+        // A beat waits ten cycles on average.
+        let cycles = simulate(&Scratch::new(kernel), "--random --stall 0.9")["cycles"].clone();
+        assert!(cycles.as_u64().unwrap() > 64 * 5, "{cycles}");
+    }
+}
+
+#[test]
 fn bursts_hide_the_latency() {
     let scratch = Scratch::new(&source("bursts.kerf"));
     let cycles = |top| {

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use kerf_ir::traverse::{Effects, any_stmt, vars_read};
 use kerf_ir::*;
 
+use super::SourceLoads;
 use crate::analysis::affine::{Affine, AffineForms};
 
 /// Each run needs a channel, and each level a counter.
@@ -23,7 +24,7 @@ pub struct Plan {
     pub runs: Vec<Run>,
     /// The run and the lane of each access that is in one.
     pub lanes: BTreeMap<usize, (usize, usize)>,
-    /// The loads that a pass may have moved to where they are out of range.
+    /// The loads that a pass may have put where they are out of range.
     pub doubtful: BTreeSet<usize>,
     /// The loads that need not wait for the last iteration's answer before they ask for their own.
     pub gathers: BTreeSet<usize>,
@@ -52,9 +53,15 @@ pub struct Sweep {
     pub trips: Vec<ExprId>,
 }
 
-pub fn plan(kernel: &mut Kernel, forms: &mut AffineForms, stmts: &[Stmt], array: ArrayId) -> Plan {
+pub fn plan(
+    kernel: &mut Kernel,
+    forms: &mut AffineForms,
+    stmts: &[Stmt],
+    array: ArrayId,
+    source_loads: &SourceLoads,
+) -> Plan {
     let (nest, plan) = Default::default();
-    let mut planner = Planner { kernel, forms, array, nest, count: 0, plan };
+    let mut planner = Planner { kernel, forms, array, source_loads, nest, count: 0, plan };
     planner.block(stmts, false);
     planner.plan
 }
@@ -82,6 +89,7 @@ struct Planner<'a, 's> {
     kernel: &'a mut Kernel,
     forms: &'a mut AffineForms,
     array: ArrayId,
+    source_loads: &'a SourceLoads,
     /// The loops around the statement at hand, outermost first.
     nest: Vec<Around<'s>>,
     count: usize,
@@ -116,7 +124,8 @@ impl<'s> Planner<'_, 's> {
                     if access.array == self.array =>
                 {
                     let writes = matches!(stmt.kind, StmtKind::Store(_));
-                    self.access(access, writes, is_conditional || predicate.is_some());
+                    let is_trusted = self.is_trusted(stmt);
+                    self.access(access, writes, is_trusted, is_conditional || predicate.is_some());
                 }
                 _ if stmt.is_loop() => self.visit_loop(stmt, is_conditional),
                 _ => stmt.blocks().into_iter().for_each(|block| self.block(block, true)),
@@ -148,13 +157,18 @@ impl<'s> Planner<'_, 's> {
         self.nest.pop();
     }
 
-    fn access(&mut self, access: &Access, writes: bool, is_conditional: bool) {
+    /// Whether an access is in range whenever it runs. Only an innermost body is sure to run no
+    /// more often than the source says.
+    fn is_trusted(&self, stmt: &Stmt) -> bool {
+        let StmtKind::Load(load) = &stmt.kind else { return true };
+        self.source_loads.contains(&load.var) && self.nest.last().is_some_and(|it| it.is_innermost)
+    }
+
+    fn access(&mut self, access: &Access, writes: bool, is_trusted: bool, is_conditional: bool) {
         let number = self.count;
         self.count += 1;
 
-        // Loads are only ever moved to just before a loop.
         let mut indices = self.forms.indices(self.kernel, access);
-        let is_trusted = writes || self.nest.last().is_some_and(|it| it.is_innermost);
         let is_in_range = (is_trusted && !is_conditional) || self.is_surely_in_range(&indices);
         if !is_trusted && !is_in_range {
             self.plan.doubtful.insert(number);

@@ -11,11 +11,11 @@ use kerf_ir::axi::Channel;
 use kerf_ir::traverse::{Mutator, Output};
 use kerf_ir::*;
 
-use super::Extensions;
 use super::bursts::{self, Plan};
 use super::channels::{Channels, Demand};
 use super::order::is_unordered;
 use super::transfers::{self, Transfers, Written};
+use super::{Extensions, SourceLoads};
 use crate::analysis::affine::AffineForms;
 use crate::analysis::callees::Callees;
 
@@ -28,10 +28,12 @@ pub fn lower_array(
     channels: &mut Channels,
     callees: &Callees,
     extensions: &Extensions,
+    source_loads: &SourceLoads,
 ) {
     let forms = AffineForms::new(kernel);
     let (singles, gathers, stretch) = Default::default();
-    let mut rewriter = Rewriter { channels, callees, extensions, forms, singles, gathers, stretch };
+    let mut rewriter =
+        Rewriter { channels, callees, extensions, source_loads, forms, singles, gathers, stretch };
 
     let mut body = std::mem::take(&mut kernel.body);
     let ending = body.pop_if(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
@@ -43,6 +45,7 @@ struct Rewriter<'a> {
     channels: &'a mut Channels,
     callees: &'a Callees,
     extensions: &'a Extensions,
+    source_loads: &'a SourceLoads,
     forms: AffineForms,
     /// The channel of the loads outside runs and gathers, and that of all stores outside runs.
     singles: [Option<Channel>; 2],
@@ -90,7 +93,8 @@ impl Rewriter<'_> {
     }
 
     fn stretch(&mut self, kernel: &mut Kernel, block: Block) -> Block {
-        let plan = bursts::plan(kernel, &mut self.forms, &block, self.channels.array);
+        let array = self.channels.array;
+        let plan = bursts::plan(kernel, &mut self.forms, &block, array, self.source_loads);
         self.stretch = Stretch { plan, ..Stretch::default() };
         let span = block.last().map_or(kernel.span, |last| last.span);
         let out = &mut Output { block: self.mutate_block(kernel, block), span };

@@ -52,8 +52,9 @@ impl Bench {
         self.control.host.iter().try_for_each(|host| host.check_ended(&mut self.pins))
     }
 
-    pub(super) fn drive_buses(&mut self, stall: f64) {
-        self.buses.iter_mut().for_each(|bus| bus.drive(&mut self.pins, stall));
+    /// Memory stalls to the end of a call, even when the streams have stopped doing so.
+    pub(super) fn drive_buses(&mut self) {
+        self.buses.iter_mut().for_each(|bus| bus.drive(&mut self.pins, self.stall));
     }
 
     fn finish_accesses(&mut self) -> Result<(), Error> {
