@@ -40,7 +40,7 @@ fn copies_of_a_loop_with_loaded_bounds_are_not_jammed() {
             #[unroll(3)]
             for i in 0..n {
                 y[i] = 0;
-                for j in a[0]..4 { y[i] += j; }
+                for j in y[0] % 4..4 { y[i] += a[j]; }
             }
         }",
     );

@@ -146,7 +146,10 @@ impl Generator {
         let head = format!("{}{}{head}", directive.unwrap_or_default(), prefix(&label));
         self.block(&head, |generator| {
             if !is_while {
+                // A `continue` here would never reach the count.
+                let loops = std::mem::take(&mut generator.body.loops);
                 generator.statements(1);
+                generator.body.loops = loops;
                 emit!(generator, "if {count} == {trips} {{ break; }}");
             }
             emit!(generator, "{count} += 1;");

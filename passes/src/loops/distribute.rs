@@ -50,6 +50,11 @@ pub fn isolate(
     }
 
     let frame = Frame::of(editor.kernel, &node, inner[0])?;
+    // What is still shared is loaded for the inner loop's head, and so differs between iterations.
+    if !frame.shared(editor.kernel, &node.body).is_empty() {
+        let reason = "the bounds of the inner loop depend on a value that changes in the nest";
+        return Err(obstacle(reason, node.info.span, "in this nest"));
+    }
     let [before, middle, after] = PARTS.map(|part| frame.with_part(&node.body, part));
     let [before, after] = [(before, "before"), (after, "after")].map(|(body, suffix)| {
         let is_empty = frame.is_all_of(&body);

@@ -1,7 +1,5 @@
 //! Moving a loop above those around it.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 use kerf_ir::traverse::{Effects, Output, vars_read};
 use kerf_ir::*;
@@ -33,13 +31,12 @@ pub fn lift(
     let path = path_to(&block, label).into_iter().skip_while(|it| info(it).label != above);
     let band: Vec<Label> = path.map(|stmt| Ok(counted(stmt)?.info.label)).try_collect()?;
 
-    let (bound, mut block) = (Effects::of(&block).bound, block);
+    let mut block = block;
     for depth in (0..band.len() - 1).rev() {
         block = edit_loop(editor.kernel, block, band[depth], |kernel, stmt| {
             isolate(&mut Editor { kernel, callees }, stmt, &band[depth + 1..], checks)
         })?;
     }
-    check_bounds_in_scope(editor.kernel, &block, label, &bound)?;
     edit_loop(editor.kernel, block, above, |kernel, nest| {
         if checks == Checks::Dependences {
             let order = (0..band.len()).cycle().skip(band.len() - 1).take(band.len()).collect_vec();
@@ -47,27 +44,6 @@ pub fn lift(
         }
         rotate(kernel, nest, band.len())
     })
-}
-
-/// A value that bounds a loop may have gone into a loop of its own. `bound` are the variables that
-/// the block declared before that.
-fn check_bounds_in_scope(
-    kernel: &Kernel,
-    block: &[Stmt],
-    label: Label,
-    bound: &BTreeSet<VarId>,
-) -> Result<(), Conflict> {
-    let mut hidden = bound.clone();
-    let mut around = block;
-    for stmt in path_to(block, label) {
-        let StmtKind::For(node) = &stmt.kind else { break };
-        for var in around.iter().filter_map(Stmt::bound_var) {
-            hidden.remove(&var);
-        }
-        check_bounds(kernel, node, |var| hidden.contains(&var))?;
-        around = &node.body;
-    }
-    Ok(())
 }
 
 /// Makes the last of the outer `depth` loops of a perfect nest the first.
