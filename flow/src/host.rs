@@ -9,6 +9,7 @@ mod rust;
 
 use itertools::Itertools;
 use kerf_ir::interface::{Content, Interface, Register, fixed};
+use kerf_ir::{DataType, Kernel};
 
 /// The offsets of the fixed registers, and the masks of their bits.
 const CONSTANTS: [(&str, u32); 13] = [
@@ -29,13 +30,13 @@ const CONSTANTS: [(&str, u32); 13] = [
 
 /// For each driver, what its file's name has after the kernel's, and its text. Without AXI4-Lite
 /// there are none.
-pub fn drivers(interface: &Interface) -> Vec<(&'static str, String)> {
+pub fn drivers(kernel: &Kernel, interface: &Interface) -> Vec<(&'static str, String)> {
     let Some(lite) = &interface.lite else { return Vec::new() };
     let (module, registers) = (&interface.module, &lite.map.registers);
     vec![
-        (".h", c::header(module, registers)),
-        ("_driver.rs", rust::module(module, registers)),
-        ("_driver.py", python::module(module, registers)),
+        (".h", c::header(module, kernel, registers)),
+        ("_driver.rs", rust::module(module, kernel, registers)),
+        ("_driver.py", python::module(module, kernel, registers)),
     ]
 }
 
@@ -52,7 +53,7 @@ fn constants(registers: &[Register]) -> impl Iterator<Item = (String, String)> {
 }
 
 /// A sentence about a register.
-fn describe(register: &Register) -> String {
+fn describe(kernel: &Kernel, register: &Register) -> String {
     let what = match (register.content, register.is_live) {
         (Content::Input(_), false) => "an input, latched at start",
         (Content::Input(_), true) => "a live input",
@@ -61,7 +62,16 @@ fn describe(register: &Register) -> String {
         (Content::Output(_) | Content::Result, _) => "an output of the last call",
         (Content::Counter, _) => "counted since the last start",
     };
-    format!("`{}` ({}) is {what}.", register.name, register.ty)
+    let data = match register.content {
+        Content::Input(param) | Content::Output(param) => Some(&kernel.params[param].data),
+        Content::Result => kernel.result.as_ref(),
+        Content::Base(_) | Content::Counter => None,
+    };
+    let name = &register.name;
+    match data {
+        None | Some(DataType::Int(_)) => format!("`{name}` ({}) is {what}.", register.ty),
+        Some(data) => format!("`{name}` ({data}) is {what}. It is passed as its raw bits."),
+    }
 }
 
 /// The width of the native integer that holds a register, if any does.

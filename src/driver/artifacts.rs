@@ -27,7 +27,7 @@ impl Artifacts {
             stem: driver.settings.module_name.as_ref().unwrap_or(&kernel.name).clone(),
             verilog: kerf_hdl::write_verilog(&hardware.netlist) + &hardware.extern_verilog,
             report: format!("{:#}\n", report(hardware, &driver.sources)),
-            drivers: kerf_flow::host::drivers(&hardware.interface),
+            drivers: kerf_flow::host::drivers(kernel, &hardware.interface),
             // The library and the values of `-D` are sources too, but no files.
             sources: sources.filter(|path| path.is_file()).unique().map(Path::to_owned).collect(),
         }

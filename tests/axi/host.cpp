@@ -13,22 +13,33 @@
     }
 
 static const uint64_t GOOD_ADDRESS = 0x1234567800;
+static const uint64_t READ_ONLY_ADDRESS = 0x4000;
 static const int SLVERR = 2;
 
 static Vhosted *top;
 
 // One edge. The memory holds 7 at one address, and answers any other with an error.
+// It refuses writes to one address.
 static void tick() {
     static int cycles = 0;
     CHECK(++cycles < 100000);
     top->m_axi_word_arready = !top->m_axi_word_rvalid;
+    top->m_axi_log_awready = top->m_axi_log_wready = 1;
     top->clk = 0;
     top->eval();
     bool asks = top->m_axi_word_arvalid && top->m_axi_word_arready;
     bool stays = top->m_axi_word_rvalid && !top->m_axi_word_rready;
     bool is_good = top->m_axi_word_araddr == GOOD_ADDRESS;
+    static bool has_address = false, has_data = false;
+    has_address |= top->m_axi_log_awvalid;
+    has_data |= top->m_axi_log_wvalid;
+    if (top->m_axi_log_awvalid) {
+        top->m_axi_log_bresp = top->m_axi_log_awaddr == READ_ONLY_ADDRESS ? SLVERR : 0;
+    }
+    if (top->rst || (top->m_axi_log_bvalid && top->m_axi_log_bready)) has_address = has_data = false;
     top->clk = 1;
     top->eval();
+    top->m_axi_log_bvalid = has_address && has_data;
     top->m_axi_word_rvalid = asks || stays;
     if (asks) {
         top->m_axi_word_rdata = 7;
@@ -107,6 +118,15 @@ static void a_bad_response_lasts_one_call() {
     CHECK(hosted_wait(&device) && !top->error);
 }
 
+static void a_bad_write_response_is_an_error() {
+    hosted_set_log_base(&device, READ_ONLY_ADDRESS);
+    hosted_start(&device, false);
+    CHECK(!hosted_wait(&device) && top->error);
+    hosted_set_log_base(&device, 0);
+    hosted_start(&device, false);
+    CHECK(hosted_wait(&device) && !top->error);
+}
+
 static void calls_repeat_until_stopped() {
     hosted_start(&device, true);
     while (hosted_get_calls(&device) < 10) {}
@@ -133,6 +153,7 @@ int main() {
     scalars_and_the_interrupt();
     only_live_parameters_change_in_a_call();
     a_bad_response_lasts_one_call();
+    a_bad_write_response_is_an_error();
     calls_repeat_until_stopped();
     a_restart_does_not_hide_a_bad_response();
 }

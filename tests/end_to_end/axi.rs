@@ -151,6 +151,19 @@ fn what_cannot_be_met_is_refused() {
     }
 }
 
+#[test]
+fn drivers_name_the_types_of_the_source() {
+    let scratch =
+        Scratch::new("#[control(axilite)] kernel k(gain: i4.12, x: f32) -> f32 { return x; }");
+    scratch.kerf("build k.kerf").succeeds();
+    for file in ["k.h", "k_driver.rs", "k_driver.py"] {
+        let text = fs::read_to_string(scratch.path(file)).unwrap();
+        for words in ["`gain` (i4.12)", "`result` (f32)", "raw bits"] {
+            assert!(text.contains(words), "{file} lacks {words}");
+        }
+    }
+}
+
 fn built_drivers() -> Scratch {
     let scratch = Scratch::new(&source("hosted.kerf"));
     scratch.kerf("build k.kerf --counters").succeeds();

@@ -46,6 +46,14 @@ fn floats_come_back_in_their_shortest_form() {
 }
 
 #[test]
+fn a_misspelt_nan_is_told_its_spelling() {
+    for given in ["[NaN]", "[nan]", "[-Infinity]", r#"["nan"]"#] {
+        let run = echo("f32[1]").kerf(&format!("run k.kerf --input x={given}"));
+        run.exits(1, &[r#""NaN", "inf" or "-inf""#]);
+    }
+}
+
+#[test]
 fn the_tolerance_is_for_floats_and_is_relative_above_one() {
     let compare = |ty: &str, got: &str, wanted: &str, tolerance: &str| {
         let data = format!("--input x={got} --expect x={wanted} --tolerance {tolerance}");

@@ -1,22 +1,23 @@
 //! The C header.
 
 use itertools::Itertools;
+use kerf_ir::Kernel;
 use kerf_ir::interface::Register;
 
 use super::{constants, describe, each, fill, native_bits};
 
-pub fn header(module: &str, registers: &[Register]) -> String {
+pub fn header(module: &str, kernel: &Kernel, registers: &[Register]) -> String {
     let upper = module.to_uppercase();
     let constants = constants(registers)
         .map(|(name, value)| format!("#define {upper}_{name} {value}u"))
         .join("\n");
-    let accessors = each(registers, accessors);
+    let accessors = each(registers, |register| accessors(kernel, register));
     let fields =
         [("constants", &*constants), ("accessors", &accessors), ("top", module), ("TOP", &upper)];
     fill(include_str!("driver.h.in"), &fields)
 }
 
-fn accessors(register: &Register) -> String {
+fn accessors(kernel: &Kernel, register: &Register) -> String {
     let (name, words, upper) = (&register.name, register.words(), register.name.to_uppercase());
     let (device, place) =
         ("const @top@_device *device", format!("device, @TOP@_{upper}_OFFSET, {words}"));
@@ -53,5 +54,5 @@ fn accessors(register: &Register) -> String {
         ),
     };
     let setter = if register.is_writable() { &setter } else { "" };
-    format!("\n/* {} */\n{getter}{setter}", describe(register))
+    format!("\n/* {} */\n{getter}{setter}", describe(kernel, register))
 }

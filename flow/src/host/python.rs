@@ -1,25 +1,30 @@
 //! The Python class.
 
 use itertools::Itertools;
+use kerf_ir::Kernel;
 use kerf_ir::interface::Register;
 
 use super::{constants, describe, each, fill};
 
-pub fn module(module: &str, registers: &[Register]) -> String {
+pub fn module(module: &str, kernel: &Kernel, registers: &[Register]) -> String {
     let constants =
         constants(registers).map(|(name, value)| format!("{name} = {value}")).join("\n");
-    let fields =
-        [("constants", &*constants), ("accessors", &each(registers, accessors)), ("top", module)];
+    let fields = [
+        ("constants", &*constants),
+        ("accessors", &each(registers, |register| accessors(kernel, register))),
+        ("top", module),
+    ];
     fill(include_str!("driver.py.in"), &fields)
 }
 
-fn accessors(register: &Register) -> String {
+fn accessors(kernel: &Kernel, register: &Register) -> String {
     let (name, upper) = (&register.name, register.name.to_uppercase());
     let signed = if register.ty.signed { "True" } else { "False" };
     let place = format!("{upper}_OFFSET, {upper}_BITS, signed={signed}");
 
+    let sentence = describe(kernel, register);
     let method = |head: String, body: String| {
-        format!("\n    def {head}:\n        \"\"\"{}\"\"\"\n        {body}\n", describe(register))
+        format!("\n    def {head}:\n        \"\"\"{sentence}\"\"\"\n        {body}\n")
     };
     let getter = method(format!("get_{name}(self) -> int"), format!("return self._read({place})"));
     let setter = method(

@@ -1,20 +1,24 @@
 //! The Rust module.
 
 use itertools::Itertools;
+use kerf_ir::Kernel;
 use kerf_ir::interface::Register;
 
 use super::{constants, describe, each, fill, native_bits};
 
-pub fn module(module: &str, registers: &[Register]) -> String {
+pub fn module(module: &str, kernel: &Kernel, registers: &[Register]) -> String {
     let constants = constants(registers)
         .map(|(name, value)| format!("pub const {name}: u32 = {value};"))
         .join("\n");
-    let fields =
-        [("constants", &*constants), ("accessors", &each(registers, accessors)), ("top", module)];
+    let fields = [
+        ("constants", &*constants),
+        ("accessors", &each(registers, |register| accessors(kernel, register))),
+        ("top", module),
+    ];
     fill(include_str!("driver.rs.in"), &fields)
 }
 
-fn accessors(register: &Register) -> String {
+fn accessors(kernel: &Kernel, register: &Register) -> String {
     let (name, upper, words) =
         (register.name.to_lowercase(), register.name.to_uppercase(), register.words());
     let (offset, signed) = (format!("{upper}_OFFSET"), register.ty.signed);
@@ -30,8 +34,9 @@ fn accessors(register: &Register) -> String {
         }
     };
 
+    let sentence = describe(kernel, register);
     let method = |head: String, body: String| {
-        format!("\n    /// {}\n    pub fn {head} {{\n        {body}\n    }}\n", describe(register))
+        format!("\n    /// {sentence}\n    pub fn {head} {{\n        {body}\n    }}\n")
     };
     let setter = register
         .is_writable()

@@ -6,6 +6,28 @@ use serde_json::Value as Json;
 
 use super::element::{Flaw, brief, read_integer};
 
+const NOT_FINITE: &str = r#"write "NaN", "inf" or "-inf", with the quotes"#;
+
+/// Whether a word is any spelling of a float that is not finite.
+fn is_not_finite(word: &str) -> bool {
+    let bare = word.trim_start_matches(['+', '-']).to_lowercase();
+    ["nan", "inf", "infinity"].contains(&&*bare)
+}
+
+/// Describes an error in a JSON text, with advice if it stands at a bare `NaN` or infinity.
+pub(super) fn explain_syntax(text: &str, error: &serde_json::Error) -> String {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let is_in_word = |c: char| c.is_ascii_alphabetic();
+    let word = line.split_at_checked(error.column()).map(|(before, after)| {
+        let start = before.trim_end_matches(is_in_word).len();
+        &line[start..line.len() - after.trim_start_matches(is_in_word).len()]
+    });
+    match word.filter(|word| is_not_finite(word)) {
+        Some(_) => format!("{error}; {NOT_FINITE}"),
+        None => error.to_string(),
+    }
+}
+
 /// The scaled integer that is nearest to a number.
 pub(super) fn read_fixed(json: &Json, fixed: Fixed) -> Result<Int, Flaw> {
     let value = read_number(json, fixed.ty, |text| fixed.parse(text))?;
@@ -18,6 +40,9 @@ pub(super) fn read_fixed(json: &Json, fixed: Fixed) -> Result<Int, Flaw> {
 
 /// The bits of the float that is nearest to a number. Only `"inf"` and raw bits are infinite.
 pub(super) fn read_float(json: &Json, format: Format) -> Result<Int, Flaw> {
+    if json.as_str().is_some_and(|text| is_not_finite(text) && format.parse(text).is_none()) {
+        return Err(Flaw::new(format!("expected a number, found {}; {NOT_FINITE}", brief(json))));
+    }
     let bits = read_number(json, format.ty(), |text| format.parse(text))?;
     let is_explicit = |text: &str| text.contains(['x', 'X', 'n', 'N']);
     if format.is_finite(&bits) || json.as_str().is_some_and(is_explicit) {

@@ -9,6 +9,7 @@ use kerf_ir::{Diagnostic, Span};
 use serde_json::Value as Json;
 
 use super::element::Flaw;
+use super::number::explain_syntax;
 use super::quoted;
 
 const LATER_FORMATS: [&str; 10] =
@@ -69,6 +70,7 @@ impl Series {
         let (json, origin) = match serde_json::from_str(text) {
             Ok(json) => (json, "the command line"),
             Err(error) if text.is_empty() || text.starts_with(['[', '{', '"']) => {
+                let error = explain_syntax(text, &error);
                 let message = format!("the value given for `{name}` is not valid JSON: {error}");
                 return Err(Diagnostic::error(message));
             }
@@ -158,8 +160,10 @@ fn read_file(path: &Path) -> Result<Json, Diagnostic> {
     let name = path.display();
     let text = fs::read_to_string(path)
         .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| Diagnostic::error(format!("{name} is not valid JSON: {error}")))
+    let text = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(text).map_err(|error| {
+        Diagnostic::error(format!("{name} is not valid JSON: {}", explain_syntax(text, &error)))
+    })
 }
 
 fn is_name(text: &str) -> bool {
