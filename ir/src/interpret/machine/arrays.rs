@@ -161,8 +161,8 @@ fn unwritten(name: &str, is_update: bool, span: Span) -> Diagnostic {
             .label(span, "read here")
             .hint("write it first; `= 0` in a declaration fills a whole array");
     }
-    Diagnostic::error(format!("part of `{name}` is assigned before the whole has a value"))
-        .label(span, "this keeps the other bits, which were never written")
+    Diagnostic::error(format!("part of `{name}` is assigned, but the rest was never written"))
+        .label(span, "this keeps the other bits")
         .hint(format!(
             "assign all of `{name}` first: a struct as `Name {{ field: value, … }}`, \
              and bits as 0 or with `concat(…)`"
